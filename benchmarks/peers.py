@@ -1,0 +1,43 @@
+"""The peer solvers behind one signature: a distance matrix with the depot first, to a cost.
+
+They work in integers, so each takes the matrix already rounded and returns closed walks.
+"""
+
+import numpy as np
+
+Walks = list[list[int]]
+
+
+def walks_length(matrix: np.ndarray, walks: Walks) -> float:
+    return float(sum(matrix[walk, np.roll(walk, -1)].sum() for walk in walks))
+
+
+def lkh(matrix: np.ndarray, runs: int = 1) -> Walks:
+    import elkai
+
+    return [elkai.DistanceMatrix(matrix.tolist()).solve_tsp(runs=runs)[:-1]]
+
+
+def hgs(
+    matrix: np.ndarray, coords: np.ndarray, demand: np.ndarray, capacity: int, seconds: float
+) -> Walks:
+    import hygese
+
+    solver = hygese.Solver(hygese.AlgorithmParameters(timeLimit=seconds), verbose=False)
+    data = {
+        "x_coordinates": coords[:, 0],
+        "y_coordinates": coords[:, 1],
+        "distance_matrix": matrix,
+        "demands": demand,
+        "vehicle_capacity": capacity,
+        "service_times": np.zeros(len(demand)),
+        "depot": 0,
+    }
+    return [[0, *route] for route in solver.solve_cvrp(data).routes]
+
+
+def alkaid(matrix: np.ndarray, demand: np.ndarray, capacity: int, seconds: float) -> Walks:
+    from sdvrp_py import solve_sdvrp
+
+    routes = solve_sdvrp(capacity, demand[1:].tolist(), matrix.tolist(), time_limit=seconds)
+    return [[0, *(stop for stop, _ in route)] for route in routes]

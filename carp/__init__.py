@@ -1,0 +1,1 @@
+"""SAHiD and its self-tuning variants for capacitated arc routing."""

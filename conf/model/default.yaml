@@ -1,0 +1,27 @@
+rule: epose              # epose, pomo or attention_model
+rollouts: 16             # walks per instance
+distinct_starts: false   # start each of them at another node
+
+learning_rate: 5e-4
+local_rate_factor: 20    # the local network and the distance slope learn this much faster
+final_rate_factor: 0.03  # the rate falls linearly to this share over the budget
+max_grad_norm: 1.0
+
+fresh_updates: 4         # each batch is cut into this many updates
+replay_updates: 1        # further updates per batch, each on a stored part
+replay_capacity: 100000  # transitions
+replay_symmetries: true  # replay each instance under a random symmetry of the square
+ratio_clip: 0.2          # importance ratios act only within 1 +- this
+transition_share: 0.2    # of the transitions, drawn for the policy's gradient
+
+baseline: shared         # shared (the mean of an instance's rollouts) or critic
+q_weight: 0.25           # share of the advantage that comes from the twin Q
+q_rollouts: 1            # walks per instance on which Q is trained
+q_trace: 1.0             # 0 gives one-step targets
+polyak: 0.05
+critic_rate: 3e-3
+
+temperature: 0.003       # alpha at the start
+temperature_rate: 0.02   # 0 keeps it fixed
+entropy_start: 0.2       # target entropy as a share of log(feasible actions) ...
+entropy_end: 0.03        # ... moving linearly to this over the budget

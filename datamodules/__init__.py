@@ -1,0 +1,1 @@
+"""Instance streams for training, and the validation and test sets."""

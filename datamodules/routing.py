@@ -1,0 +1,99 @@
+"""The DataModule: an endless stream of fresh instances, and fixed sets to measure on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from lightning import LightningDataModule
+from torch.utils.data import DataLoader, IterableDataset
+
+from epose.datamodules.generators import DISTRIBUTIONS, generate
+from epose.datamodules.standard import SET_SIZE, reference_lengths, standard_set
+from epose.envs import ENVS, Batch
+from epose.errors import require
+from epose.model.options import require_within
+
+MAX_POLICY_NODES = 10_000
+
+
+@dataclass
+class DataSettings:
+    """conf/data explains each setting."""
+
+    size: int
+    min_size: int | None
+    distribution: str
+    batch_size: int
+    validation_count: int
+
+    def __post_init__(self) -> None:
+        require(self.size >= 3, f"data.size must be at least 3, not {self.size}")
+        require_within(self.size, MAX_POLICY_NODES, "nodes (data.size)")
+        require(
+            self.min_size is None or 3 <= self.min_size <= self.size,
+            f"data.min_size={self.min_size} must lie between 3 and data.size={self.size}",
+        )
+        require(
+            self.distribution in DISTRIBUTIONS,
+            f"data.distribution={self.distribution}: choose from {', '.join(DISTRIBUTIONS)}",
+        )
+        require(self.batch_size >= 1, f"data.batch_size must be at least 1, not {self.batch_size}")
+        require(
+            1 <= self.validation_count <= SET_SIZE,
+            f"data.validation_count must be 1 to {SET_SIZE}, not {self.validation_count}",
+        )
+
+
+class ValidationShard(NamedTuple):
+    batch: Batch
+    references: torch.Tensor  # (B,) NaN where there is none
+
+
+@dataclass
+class InstanceStream(IterableDataset):
+    """Batch k depends on (seed, rank, k) alone, so ranks differ and a resumed run carries on."""
+
+    problem: str
+    settings: DataSettings
+    seed: int
+    rank: int = 0
+    first_batch: int = 0
+
+    def __iter__(self) -> Iterator[Batch]:
+        return map(self.batch, count(self.first_batch))
+
+    def batch(self, number: int) -> Batch:
+        settings = self.settings
+        # All ranks draw the same size, so none waits for another.
+        sizes = np.random.default_rng([self.seed, number])
+        size = int(sizes.integers(settings.min_size or settings.size, settings.size + 1))
+        random = np.random.default_rng([self.seed, number, self.rank + 1])
+        has_depot = ENVS[self.problem].has_depot
+        return Batch.of(generate(random, has_depot, size, settings.batch_size, settings.distribution))
+
+
+class RoutingDataModule(LightningDataModule):
+    def __init__(
+        self, problem: str, settings: DataSettings, seed: int, first_batch: int = 0
+    ) -> None:
+        super().__init__()
+        self.problem, self.settings, self.seed = problem, settings, seed
+        self.first_batch = first_batch
+
+    def train_dataloader(self) -> DataLoader:
+        assert self.trainer is not None
+        rank = self.trainer.global_rank
+        stream = InstanceStream(self.problem, self.settings, self.seed, rank, self.first_batch)
+        return DataLoader(stream, batch_size=None)
+
+    def val_dataloader(self) -> DataLoader:
+        """This rank's share as a single batch. Padding the shares would skew the mean."""
+        assert self.trainer is not None
+        which = self.problem, self.settings.size, self.settings.validation_count, "validation"
+        rows = slice(self.trainer.global_rank, None, self.trainer.world_size)
+        references = torch.tensor(reference_lengths(*which)[rows], dtype=torch.float)
+        shards: Any = [ValidationShard(Batch.of(standard_set(*which).select(rows)), references)]
+        return DataLoader(shards, batch_size=None)

@@ -1,0 +1,1 @@
+"""EPOSE and its baselines as LightningModules, with the training and test runs."""

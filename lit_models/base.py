@@ -1,0 +1,107 @@
+"""What all learning rules share: the policy, rollouts, the optimiser and validation."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+from lightning import LightningModule
+from torch import Generator, Tensor, nn
+
+from epose.datamodules.routing import ValidationShard
+from epose.envs import ENVS, Batch, State
+from epose.lit_models.metrics import RoutingMetrics
+from epose.lit_models.replay import Experience
+from epose.lit_models.settings import TrainSettings
+from epose.policy.checkpoints import FORMAT
+from epose.policy.decoding import decode
+from epose.policy.network import Encoding, Policy
+from epose.policy.rollout import roll_out
+from epose.tracking import Record
+
+Figures = dict[str, Tensor]
+
+
+class RoutingModule(LightningModule):
+    """One step is one batch of fresh instances, however many updates it leads to."""
+
+    def __init__(self, settings: TrainSettings) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.settings, self.rule = settings, settings.model
+        self.env = ENVS[settings.problem]
+        self.policy = Policy(self.env, settings.policy)
+        self.metrics = RoutingMetrics()
+        self.progress = 0.0  # through the budget; the same on every rank
+        self.validation: Record = {}
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        groups = [
+            {"params": parameters, "lr": rate, "peak_rate": rate}
+            for parameters, rate in self.parameter_groups()
+        ]
+        return torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+
+    def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
+        quick: list[nn.Parameter] = []
+        steady: list[nn.Parameter] = []
+        for name, parameter in self.policy.named_parameters():
+            (quick if name.startswith(("local.", "logit_slope")) else steady).append(parameter)
+        rate = self.rule.learning_rate
+        return [(steady, rate), (quick, rate * self.rule.local_rate_factor)]
+
+    def step_generator(self) -> Generator:
+        """Noise that depends on (seed, rank, step) alone, so it needs no saving."""
+        key = np.random.SeedSequence([self.settings.seed, self.global_rank, self.global_step])
+        return Generator(self.device).manual_seed(int(key.generate_state(1)[0]))
+
+    def collect(self, batch: Batch, generator: Generator) -> Experience:
+        """Sample `rollouts` walks on each instance."""
+        if self.rule.distinct_starts:
+            starts = self.env.start_nodes(batch)
+            turns = torch.arange(self.rule.rollouts, device=self.device) % len(starts)
+            first = starts[turns].expand(batch.size, -1)
+        else:
+            first = self.env.default_first(batch)[:, None].expand(-1, self.rule.rollouts)
+        return Experience(batch, *roll_out(self.policy, batch, first, generator))
+
+    def log_policy(self, encoding: Encoding, states: State) -> tuple[Tensor, Tensor]:
+        """Log-probabilities (B, S, N) and the number of feasible actions (B, S)."""
+        mask = self.env.mask(encoding.batch, states)
+        return self.policy.logits(encoding, states, mask).log_softmax(-1), mask.sum(-1)
+
+    def descend(self, loss: Tensor, ends_step: bool = True) -> None:
+        """One update. Under DDP, `loss` must reach every trainable parameter."""
+        wrapped: Any = self.optimizers()
+        optimizer = wrapped.optimizer
+        warm_up = min(1.0, (self.global_step + 1) / 5)
+        for group in optimizer.param_groups:
+            decay = 1 - (1 - self.rule.final_rate_factor) * self.progress
+            group["lr"] = group["peak_rate"] * warm_up * decay
+        optimizer.zero_grad()
+        self.manual_backward(loss)
+        nn.utils.clip_grad_norm_(self.policy.parameters(), self.rule.max_grad_norm, foreach=True)
+        # Lightning counts the steps of its wrapper, so only a batch's last update goes through it.
+        (wrapped if ends_step else optimizer).step()
+
+    def on_validation_start(self) -> None:
+        if self.trainer.world_size > 1:  # batch norm's statistics are each rank's own
+            for buffer in self.policy.buffers():
+                torch.distributed.broadcast(buffer, src=0)
+
+    def validation_step(self, shard: ValidationShard) -> None:
+        lengths = shard.references  # empty if there are more ranks than instances
+        if shard.batch.size:
+            lengths = decode(self.policy, shard.batch, "greedy")[1]
+        self.metrics.update(lengths, shard.references)
+
+    def on_validation_epoch_end(self) -> None:
+        figures = self.metrics.compute()
+        self.metrics.reset()
+        self.validation = {"val_length": float(figures["mean_length"])}
+        if figures["reference_count"]:
+            self.validation["val_gap_percent"] = float(figures["gap_percent"])
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["format"] = FORMAT
+        checkpoint["config"] = asdict(self.settings)

@@ -1,0 +1,75 @@
+"""The on-policy rules that the paper compares with, on the same policy, data and logging."""
+
+import copy
+
+import torch
+from scipy.stats import ttest_rel
+from torch import Tensor
+
+from epose.datamodules.routing import InstanceStream
+from epose.envs import Batch
+from epose.lit_models.base import Figures, RoutingModule
+from epose.lit_models.replay import Experience
+from epose.lit_models.settings import TrainSettings
+from epose.policy.decoding import decode
+
+
+class Reinforce(RoutingModule):
+    """REINFORCE on whole walks. Subclasses supply the baseline."""
+
+    def baseline(self, batch: Batch, lengths: Tensor) -> Tensor:
+        """(B, 1), given the sampled lengths (B, R)."""
+        raise NotImplementedError
+
+    def training_step(self, batch: Batch) -> Figures:
+        fresh = self.collect(batch, self.step_generator())
+        lengths = self.env.lengths(batch, fresh.walks)
+        advantage = self.baseline(batch, lengths) - lengths
+        loss = -(advantage * self.log_likelihood(fresh)).mean()
+        self.descend(loss)
+        return {"train_length": lengths.mean(), "policy_loss": loss.detach()}
+
+    def log_likelihood(self, fresh: Experience) -> Tensor:
+        """(B, R)"""
+        states = self.env.states_along(fresh.batch, fresh.walks)
+        log_probs, _ = self.log_policy(self.policy.encode(fresh.batch), states)
+        taken = log_probs.gather(2, fresh.walks[..., 1:].flatten(1)[..., None])
+        return taken.view_as(fresh.log_probs).sum(-1)
+
+
+class Pomo(Reinforce):
+    """Kwon et al. 2020: an instance's walks share their mean length as the baseline."""
+
+    def baseline(self, batch: Batch, lengths: Tensor) -> Tensor:
+        return lengths.mean(1, keepdim=True)
+
+
+class AttentionModel(Reinforce):
+    """Kool et al. 2019: the baseline is the greedy length of the best policy so far."""
+
+    CHALLENGE_EVERY = 20  # steps
+    CHALLENGE_BATCHES = 4
+
+    def __init__(self, settings: TrainSettings) -> None:
+        super().__init__(settings)
+        self.champion = copy.deepcopy(self.policy).requires_grad_(False)
+
+    def baseline(self, batch: Batch, lengths: Tensor) -> Tensor:
+        if self.global_step % self.CHALLENGE_EVERY == 0 and self.global_step:
+            self._challenge()
+        return decode(self.champion.eval(), batch, "greedy")[1].clone()[:, None]
+
+    def _challenge(self) -> None:
+        """Replace the champion if a paired t-test on fresh instances favours the policy."""
+        settings = self.settings
+        stream = InstanceStream(settings.problem, settings.data, settings.seed + 1)
+        numbers = range(self.global_step, self.global_step + self.CHALLENGE_BATCHES)
+        batches = [stream.batch(number).to(self.device) for number in numbers]
+        new, old = (
+            torch.cat([decode(policy.eval(), batch, "greedy")[1] for batch in batches]).cpu()
+            for policy in (self.policy, self.champion)
+        )
+        self.policy.train()
+        wins = bool(ttest_rel(new, old, alternative="less").pvalue < 0.05)
+        if self.trainer.strategy.broadcast(wins):
+            self.champion.load_state_dict(self.policy.state_dict())

@@ -1,0 +1,165 @@
+"""EPOSE: an off-policy, maximum-entropy actor-critic (Sultana et al. 2022)."""
+
+import copy
+import math
+from typing import Any
+
+import torch
+from torch import Generator, Tensor, nn
+
+from epose.envs import Batch, State
+from epose.lit_models import losses
+from epose.lit_models.base import Figures, RoutingModule
+from epose.lit_models.critics import TourCritic, TwinQ
+from epose.lit_models.replay import Experience, ReplayBuffer
+from epose.lit_models.settings import TrainSettings
+from epose.policy.network import Encoding
+
+# Lower values would change nothing, and alpha would need long to come back from them.
+_LOWEST_LOG_ALPHA = math.log(1e-5)
+
+
+class Epose(RoutingModule):
+    def __init__(self, settings: TrainSettings) -> None:
+        super().__init__(settings)
+        self.q = TwinQ(self.env, settings.policy.width)
+        self.target_q = copy.deepcopy(self.q).requires_grad_(False)
+        uses_critic = self.rule.baseline == "critic"
+        self.critic = TourCritic(settings.policy.width) if uses_critic else None
+        self.log_alpha = nn.Parameter(torch.tensor(math.log(self.rule.temperature)))
+        self.replay = ReplayBuffer(self.rule.replay_capacity)
+        self._saved_replays: list = []
+
+    def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
+        critics = [*self.q.parameters(), *(self.critic.parameters() if self.critic else ())]
+        return [
+            *super().parameter_groups(),
+            (critics, self.rule.critic_rate),
+            ([self.log_alpha], self.rule.temperature_rate),
+        ]
+
+    def training_step(self, batch: Batch) -> Figures:
+        """Algorithm 1: act, store, then update from the fresh and from replayed experience."""
+        generator = self.step_generator()
+        fresh = self.collect(batch, generator)
+        lessons = fresh.split(self.rule.fresh_updates)
+        if self.rule.replay_updates:
+            for part in lessons:
+                self.replay.add(part)
+        for _ in range(self.rule.replay_updates):
+            stored = self.replay.sample(generator)
+            lessons.append(stored.mirrored(generator) if self.rule.replay_symmetries else stored)
+
+        for lesson in lessons:
+            loss, figures = self.objectives(lesson, generator)
+            self.descend(loss, ends_step=lesson is lessons[-1])
+            self.target_q.follow(self.q, self.rule.polyak)
+            self.log_alpha.data.clamp_(min=_LOWEST_LOG_ALPHA)
+        return {"train_length": self.env.lengths(batch, fresh.walks).mean(), **figures}
+
+    def objectives(self, lesson: Experience, generator: Generator) -> tuple[Tensor, Figures]:
+        """The three losses, summed: each reaches only its own parameters."""
+        encoding = self.policy.encode(lesson.batch)
+        states = self.env.states_along(lesson.batch, lesson.walks)
+        alpha = self.log_alpha.detach().exp()
+
+        q_loss = self.q_loss(lesson, encoding, states, alpha)
+
+        advantage, critic_loss = self.tour_advantage(lesson, encoding)
+        # A step teaches little if its tour was average or its action near certain.
+        priority = advantage.abs()[..., None] * (1 - lesson.log_probs.exp())
+        drawn, weights = losses.draw_transitions(
+            priority.flatten(1), self.rule.transition_share, generator
+        )
+        states = states.select(drawn)
+        actions = lesson.walks[..., 1:].flatten(1).gather(1, drawn)[..., None]
+        log_probs, feasible = self.log_policy(encoding, states)
+        weights = weights * (feasible > 1) / advantage.numel()  # forced steps are no decisions
+        entropy = losses.entropy(log_probs)
+        advantage = torch.lerp(
+            advantage.gather(1, drawn // lesson.log_probs.shape[-1]),
+            self.step_advantage(encoding, states, log_probs.detach(), actions),
+            self.rule.q_weight,
+        )
+        behaviour = lesson.log_probs.flatten(1).gather(1, drawn)
+        log_ratio = log_probs.gather(2, actions)[..., 0] - behaviour
+        policy_loss = losses.policy_loss(
+            log_ratio, advantage, entropy, alpha, weights, self.rule.ratio_clip
+        )
+
+        most_entropy = feasible.log()
+        target = self.entropy_target * most_entropy
+        temperature_loss = losses.temperature_loss(self.log_alpha, entropy, target, weights)
+
+        figures = {
+            "q_loss": q_loss,
+            "policy_loss": policy_loss,
+            "temperature_loss": temperature_loss,
+            "alpha": alpha,
+            "entropy": (weights * entropy).sum() / (weights * most_entropy).sum().clamp(min=1e-9),
+            "entropy_target": alpha.new_tensor(self.entropy_target),
+        }
+        total = q_loss + policy_loss + critic_loss + temperature_loss
+        return total, {name: figure.detach() for name, figure in figures.items()}
+
+    @property
+    def entropy_target(self) -> float:
+        """As a share of the greatest possible entropy."""
+        start, end = self.rule.entropy_start, self.rule.entropy_end
+        return start + (end - start) * self.progress
+
+    def q_loss(self, lesson: Experience, encoding: Encoding, states: State, alpha: Tensor) -> Tensor:
+        """Equation 2 on the first few whole walks of each instance."""
+        walks = lesson.walks[:, : self.rule.q_rollouts]
+        behaviour = lesson.log_probs[:, : self.rule.q_rollouts]  # (B, R, T)
+        leading = torch.arange(behaviour[0].numel(), device=self.device)
+        states = states.select(leading.expand(len(walks), -1))
+        actions = walks[..., 1:].flatten(1)[..., None]
+
+        def taken(per_action: Tensor) -> Tensor:  # (..., B, S, N) -> (..., B, R, T)
+            index = actions.expand(*per_action.shape[:-1], 1)
+            return per_action.gather(-1, index)[..., 0].unflatten(-1, behaviour.shape[1:])
+
+        with torch.no_grad():
+            padding = (states.pending.amax(-1) == 0) & (states.current == states.anchor)
+            live = ~padding.view_as(behaviour)
+            log_probs, _ = self.log_policy(encoding, states)
+            least_q = self.target_q(encoding, states, log_probs).amin(0)
+            targets = losses.q_targets(
+                self.env.rewards(lesson.batch, walks),
+                losses.soft_value(log_probs, least_q, alpha).view_as(behaviour) * live,
+                taken(least_q) * live,
+                self.rule.q_trace * (taken(log_probs) - behaviour).clamp(max=0).exp(),
+            )
+        return losses.q_loss(taken(self.q(encoding, states, log_probs)), targets, live)
+
+    def tour_advantage(self, lesson: Experience, encoding: Encoding) -> tuple[Tensor, Tensor]:
+        """Each walk's return above the baseline (B, R), and the loss of a learned baseline."""
+        returns = -self.env.lengths(lesson.batch, lesson.walks)
+        if self.critic is None:
+            return returns - returns.mean(1, keepdim=True), returns.new_zeros(())
+        advantage = returns - self.critic(encoding)
+        return advantage.detach(), 0.5 * advantage.square().mean()
+
+    @torch.no_grad()
+    def step_advantage(
+        self, encoding: Encoding, states: State, log_probs: Tensor, actions: Tensor
+    ) -> Tensor:
+        """min Q of the action taken, above its mean under the policy. (B, S)"""
+        least_q = self.q(encoding, states, log_probs).amin(0)
+        return least_q.gather(2, actions)[..., 0] - (log_probs.exp() * least_q).sum(-1)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        if "optimizer_states" not in checkpoint:  # weights alone cannot be resumed anyway
+            return
+        checkpoint["replay"] = [self.replay.state()] * self.trainer.world_size
+        if self.trainer.world_size > 1:
+            torch.distributed.all_gather_object(checkpoint["replay"], self.replay.state())
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self._saved_replays = checkpoint["replay"]
+
+    def on_train_start(self) -> None:
+        if self.global_rank < len(self._saved_replays):
+            self.replay.restore(self._saved_replays[self.global_rank], self.device)

@@ -1,0 +1,55 @@
+"""Experience, and the buffer that replays it."""
+
+from collections import deque
+from typing import NamedTuple
+
+import torch
+from torch import Generator, Tensor
+
+from epose.envs import Batch
+
+
+class Experience(NamedTuple):
+    """Each instance once, with its walks. States are rebuilt from the actions when needed."""
+
+    batch: Batch
+    walks: Tensor  # (B, R, T + 1)
+    log_probs: Tensor  # (B, R, T) under the policy that chose the actions
+
+    def split(self, parts: int) -> list["Experience"]:
+        step = self.batch.size // parts
+        rows = [slice(start, start + step) for start in range(0, self.batch.size, step)]
+        return [Experience(self.batch.select(r), self.walks[r], self.log_probs[r]) for r in rows]
+
+    def mirrored(self, generator: Generator) -> "Experience":
+        """The same walks on a random symmetric image of each instance."""
+        symmetry = torch.randint(8, (self.batch.size,), generator=generator, device=generator.device)
+        return self._replace(batch=self.batch.mirrored(symmetry))
+
+
+class ReplayBuffer:
+    """The latest experience, up to `capacity` transitions, on the device where it was made."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self.stored: deque[Experience] = deque()
+        self.transitions = 0
+
+    def add(self, experience: Experience) -> None:
+        self.stored.append(experience)
+        self.transitions += experience.log_probs.numel()
+        while self.transitions > self.capacity and len(self.stored) > 1:
+            self.transitions -= self.stored.popleft().log_probs.numel()
+
+    def sample(self, generator: Generator) -> Experience:
+        which = torch.randint(len(self.stored), (), generator=generator, device=generator.device)
+        return self.stored[int(which)]
+
+    def state(self) -> list[list[Tensor]]:
+        """Plain lists of tensors, which `weights_only` loading accepts."""
+        return [[t.cpu().clone() for t in (*batch, *rest)] for batch, *rest in self.stored]
+
+    def restore(self, state: list[list[Tensor]], device: torch.device) -> None:
+        for tensors in state:
+            *batch, walks, log_probs = (tensor.to(device) for tensor in tensors)
+            self.add(Experience(Batch(*batch), walks, log_probs))

@@ -1,0 +1,88 @@
+"""The Lightning callback that keeps a run's budget, records and checkpoints."""
+
+import math
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning import Callback, Trainer
+
+from epose.errors import EposeError
+from epose.lit_models.base import RoutingModule
+from epose.stopping import Budget
+from epose.tracking import Record, Tracker
+
+
+class Supervisor(Callback):
+    """Ranks agree on the progress after every step, so they schedule alike and stop together."""
+
+    def __init__(self, module: RoutingModule, folder: Path, tracker: Tracker) -> None:
+        self.module, self.folder, self.tracker = module, folder / "checkpoints", tracker
+        limits = module.settings.trainer
+        self.budget = Budget(limits.max_seconds, limits.max_steps)
+        self.seconds, self.instances, self.best_length = 0.0, 0, math.inf
+        self.saved_step = -1
+        self.signals = ExitStack()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("seconds", "instances", "best_length")}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        vars(self).update(state_dict)
+
+    def on_train_start(self, trainer: Trainer, _: Any) -> None:
+        self.budget.started = time.perf_counter() - self.seconds
+        self.signals.enter_context(self.budget.ending_on_signals())
+        if not (self.folder / "best.ckpt").exists():  # resumed into another folder
+            self.best_length = math.inf
+        self.best_length = trainer.strategy.broadcast(self.best_length)
+        self._agree(trainer)
+
+    def on_train_batch_end(
+        self, trainer: Trainer, _: Any, figures: Any, batch: Any, index: int
+    ) -> None:
+        self.instances += batch.size * trainer.world_size
+        means = trainer.strategy.reduce(torch.stack([f.float() for f in figures.values()]))
+        if not means.isfinite().all():
+            raise EposeError(
+                f"training diverged at step {trainer.global_step}; lower model.learning_rate"
+            )
+        self._agree(trainer)
+        self._record(trainer, dict(zip(figures, means.tolist(), strict=True)))
+
+    def on_validation_end(self, trainer: Trainer, _: Any) -> None:
+        if trainer.global_step == self.saved_step:
+            return
+        self._record(trainer, self.module.validation)
+        if self.module.validation["val_length"] < self.best_length:
+            self.best_length = self.module.validation["val_length"]
+            trainer.save_checkpoint(self.folder / "best.ckpt")
+        trainer.save_checkpoint(self.folder / "last.ckpt")
+        self.saved_step = trainer.global_step
+
+    def on_train_end(self, trainer: Trainer, _: Any) -> None:
+        self.signals.close()
+
+    def on_exception(self, trainer: Trainer, _: Any, exception: BaseException) -> None:
+        self.signals.close()
+
+    def _agree(self, trainer: Trainer) -> None:
+        budget = self.budget
+        own = [budget.elapsed, budget.used(trainer.global_step), budget.interrupted]
+        shared = torch.tensor(own, dtype=torch.float64, device=self.module.device)
+        self.seconds, self.module.progress, interrupted = trainer.strategy.reduce(
+            shared, reduce_op="max"
+        ).tolist()
+        # Lightning validates once more before it stops, which writes last.ckpt.
+        trainer.should_stop = bool(interrupted) or self.module.progress >= 1
+
+    def _record(self, trainer: Trainer, figures: Record) -> None:
+        moment = {
+            "step": trainer.global_step,
+            "seconds": round(self.seconds, 3),
+            "instances": self.instances,
+            "progress": self.module.progress,
+        }
+        self.tracker.record(moment | figures)

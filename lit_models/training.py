@@ -1,0 +1,146 @@
+"""A training run, from overrides to a folder of results."""
+
+import logging
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import joblib
+import torch
+from lightning import Trainer
+from lightning.pytorch.strategies import DDPStrategy
+from lightning.pytorch.utilities import rank_zero_only
+from omegaconf import OmegaConf
+
+from epose import tracking
+from epose.datamodules.routing import RoutingDataModule
+from epose.errors import require
+from epose.files import write_text
+from epose.lit_models.base import RoutingModule
+from epose.lit_models.baselines import AttentionModel, Pomo
+from epose.lit_models.config import train_settings
+from epose.lit_models.devices import choose_accelerator
+from epose.lit_models.epose import Epose
+from epose.lit_models.settings import TrainSettings
+from epose.lit_models.supervisor import Supervisor
+from epose.policy.checkpoints import read_checkpoint
+from epose.run_folders import claim_folder
+
+RULES: dict[str, type[RoutingModule]] = {
+    "epose": Epose,
+    "pomo": Pomo,
+    "attention_model": AttentionModel,
+}
+
+
+def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path | None:
+    """Train, with any further Lightning `callbacks`. Returns the run's folder on the first rank."""
+    settings, first_step = _settings_and_first_step(overrides)
+    _quieten_lightning()
+    accelerator = choose_accelerator(settings.trainer.accelerator, settings.trainer.devices)
+    torch.set_num_threads(_threads(settings))
+    # Only the first rank writes, so the others need not know where.
+    is_first = getattr(rank_zero_only, "rank", 0) == 0
+    folder = _prepare_folder(settings) if is_first else Path()
+    tracker = tracking.Tracker(_trackers(settings, folder, first_step) if is_first else ())
+
+    torch.manual_seed(settings.seed)
+    module = RULES[settings.model.rule](settings)
+    limits: Any = settings.trainer
+    is_parallel = limits.devices * limits.num_nodes > 1
+    trainer = Trainer(
+        accelerator=accelerator,
+        devices=limits.devices,
+        num_nodes=limits.num_nodes,
+        strategy=DDPStrategy(broadcast_buffers=False) if is_parallel else "auto",
+        precision=limits.precision,
+        callbacks=[Supervisor(module, folder, tracker), *callbacks],
+        max_epochs=-1,
+        val_check_interval=limits.val_check_interval,
+        check_val_every_n_epoch=None,
+        num_sanity_val_steps=0,
+        use_distributed_sampler=False,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )
+    data = RoutingDataModule(settings.problem, settings.data, settings.seed, first_step)
+    with tracker:
+        trainer.fit(module, datamodule=data, ckpt_path=settings.ckpt, weights_only=True)
+    return folder if is_first else None
+
+
+def _settings_and_first_step(overrides: Sequence[str]) -> tuple[TrainSettings, int]:
+    path = train_settings([o for o in overrides if o.startswith("ckpt=")]).ckpt
+    if path is None:
+        return train_settings(overrides), 0
+    checkpoint = read_checkpoint(path)
+    require("optimizer_states" in checkpoint, f"{path} holds weights only; resume from a last.ckpt")
+    saved, step = checkpoint["config"], checkpoint["global_step"]
+    settings = train_settings(overrides, saved)
+    require(
+        settings.problem == saved["problem"],
+        f"{path} was trained on {saved['problem']}, not {settings.problem}",
+    )
+    require(
+        asdict(settings.policy) == saved["policy"]
+        and all(getattr(settings.model, key) == saved["model"][key] for key in ("rule", "baseline")),
+        f"{path} has another policy, model.rule or model.baseline; resume without changing them",
+    )
+    limits, seconds = settings.trainer, checkpoint["callbacks"]["Supervisor"]["seconds"]
+    require(
+        step < (limits.max_steps or step + 1) and seconds < (limits.max_seconds or seconds + 1),
+        f"{path} has used up its budget after {step} steps and {seconds:.0f} s; "
+        "raise trainer.max_steps or trainer.max_time, which count from the start of the run",
+    )
+    return settings, step
+
+
+def _prepare_folder(settings: TrainSettings) -> Path:
+    folder = None
+    if settings.ckpt and Path(settings.ckpt).parts[-2:] == ("checkpoints", "last.ckpt"):
+        own = Path(settings.ckpt).parents[1]
+        if settings.out_dir is None or Path(settings.out_dir).resolve() == own.resolve():
+            folder = own
+    label = f"{settings.problem}{settings.data.size}"
+    folder = folder or claim_folder(settings.out_dir, label, ("checkpoints", "metrics.csv"))
+    write_text(folder / "config.yaml", OmegaConf.to_yaml(asdict(settings)))
+    return folder
+
+
+def _trackers(settings: TrainSettings, folder: Path, first_step: int) -> list[tracking.Callback]:
+    log = folder / "metrics.csv"
+    earlier = tracking.CsvLog.read(log) if log.exists() else []
+    earlier = [record for record in earlier if record["step"] <= first_step]
+    title = f"{settings.problem.upper()}{settings.data.size}"
+    lengths = ("train_length", "val_length")
+    callbacks: list[tracking.Callback] = [
+        tracking.CsvLog(log, earlier),
+        tracking.ProgressBar(title, (*lengths, "val_gap_percent"), digits=4),
+        tracking.ConvergencePlot(
+            folder / "convergence.png", lengths, y_label="mean length", title=title, earlier=earlier
+        ),
+    ]
+    if settings.logger == "wandb":
+        callbacks.append(tracking.WandbLog(folder, folder.name, asdict(settings)))
+    return callbacks
+
+
+def _threads(settings: TrainSettings) -> int:
+    if settings.trainer.threads:
+        return settings.trainer.threads
+    if "OMP_NUM_THREADS" in os.environ:
+        return torch.get_num_threads()
+    return max(1, joblib.cpu_count(only_physical_cores=True) // settings.trainer.devices)
+
+
+def _quieten_lightning() -> None:
+    """Its banners and hints are about features that these runs leave out on purpose."""
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    for hint in ("does not have many workers", "ended before the epoch", "LeafSpec", "eval mode"):
+        warnings.filterwarnings("ignore", f"(?s).*{hint}")

@@ -1,0 +1,61 @@
+"""Reading text, and writing files so that a crash never leaves half of one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from epose.errors import InputError, require
+
+MAX_FILE_BYTES = 2**30
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def check_readable(path: Path) -> None:
+    require(path.exists(), f"{path}: no such file")
+    require(path.is_file(), f"{path} is not a file")
+    require(os.access(path, os.R_OK), f"{path}: no permission to read it")
+    require(path.stat().st_size <= MAX_FILE_BYTES, f"{path} is above the limit of 1 GiB")
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with newlines normalised."""
+    from charset_normalizer import from_path
+
+    check_readable(path)
+    decoded = from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
+    require(decoded is not None, f"{path} is not text; save it as UTF-8")
+    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_writable(path: Path) -> None:
+    """Fail now if `path` could not be written later."""
+    require(not path.is_dir(), f"cannot write {path}: it is a folder")
+    require(path.parent.is_dir(), f"cannot write {path}: there is no folder {path.parent}")
+    require(os.access(path.parent, os.W_OK), f"cannot write {path}: no permission")
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create the folder {path}: {error.strerror}") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which takes the place of `path` on success."""
+    scratch = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding=encoding, newline="")

@@ -1,0 +1,53 @@
+"""The three ways in which epose compiles functions with Numba."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numba
+from platformdirs import user_cache_dir
+
+Function = TypeVar("Function", bound=Callable)
+
+_PACKAGE = Path(__file__).parent
+_INTERNAL = {
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    # Reference counting of array arguments would cost more than the work in these functions.
+    "_nrt": False,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Callable from Python, cached on disk and free of the GIL. May allocate arrays."""
+    configured = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    folder = Path(configured or user_cache_dir("epose"))
+    digest = _source_digest(Path(inspect.getfile(function)).parent)
+    vars(numba.config)["CACHE_DIR"] = str(folder / digest)
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    finally:
+        vars(numba.config)["CACHE_DIR"] = configured
+
+
+def helper(function: Function) -> Function:
+    """Callable from compiled code only. Cannot allocate or return arrays."""
+    return cast(Function, numba.njit(**_INTERNAL)(function))
+
+
+def inline(function: Function) -> Function:
+    """A `helper` that is merged into each caller."""
+    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
+
+
+@cache
+def _source_digest(folder: Path) -> str:
+    """Numba misses changes to a callee in another file, so the cache is keyed on all of them."""
+    shared = [Path(__file__), _PACKAGE / "model" / "metrics.py", *(_PACKAGE / "tasks").glob("*.py")]
+    sources = [path.read_bytes() for path in sorted({*shared, *folder.glob("*.py")})]
+    compiled = [source for source in sources if b"numba" in source or b"epose.jit" in source]
+    return hashlib.sha256(b"".join(compiled)).hexdigest()[:16]

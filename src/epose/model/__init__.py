@@ -1,0 +1,1 @@
+"""Instances, solutions and the checker that every answer passes."""

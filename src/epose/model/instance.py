@@ -1,0 +1,116 @@
+"""The two kinds of instance: stops to visit, and edges to serve."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from epose.model.loads import Loads
+from epose.model.metrics import CONVENTIONS, Metric, metric_points, offset_length
+from epose.model.network import Network, TurnNetwork, VertexNetwork
+
+Id = int | str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Instance:
+    name: str
+    problem: str
+    ids: list[Id]  # of the nodes or vertices, as the file has them
+    depot: int  # a position in `ids`
+    loads: Loads
+    coords: np.ndarray | None = None  # (n, 2 or 3): x, y[, z] or lat, lon
+    vehicles: int | None = None
+    max_length: float | None = None
+    notes: tuple[str, ...] = ()  # what the user should know about how the input was read
+    source: Path | None = None
+    read_seconds: float = 0.0
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Positions by id. Keys are text, so that 7 and "7" name the same node."""
+        return {str(id_): position for position, id_ in enumerate(self.ids)}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NodeInstance(_Instance):
+    """A TSP, CVRP or SDVRP. Where there is a matrix, `coords` only serve plots."""
+
+    metric: Metric
+    matrix: np.ndarray | None = None  # (n, n), from row to column
+    names: list[str] | None = None
+    service_times: np.ndarray  # (n,); they count towards `max_length`, not the cost
+
+    @property
+    def geographic(self) -> bool:
+        return self.metric == Metric.HAVERSINE
+
+    @property
+    def convention(self) -> str:
+        return CONVENTIONS[self.metric]
+
+    @property
+    def size(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        assert self.coords is not None
+        return metric_points(self.metric, self.coords)
+
+    def distances(self, origins: np.ndarray, destinations: np.ndarray) -> np.ndarray:
+        """Leg lengths between positions; the two arrays broadcast."""
+        if self.matrix is not None:
+            return self.matrix[origins, destinations]
+        offsets = (axis[origins] - axis[destinations] for axis in self.points.T)
+        return offset_length(self.metric, *offsets) * (origins != destinations)
+
+
+@dataclass(frozen=True, eq=False)
+class StreetMap:
+    """What a map adds to an arc instance. Lists have one entry per edge."""
+
+    names: list[str]
+    shapes: list[np.ndarray]  # (k, 2) lat, lon from the edge's tail to its head
+    banned_turns: np.ndarray  # (k, 2) arcs that may not follow each other
+    unreachable: np.ndarray  # edges that were asked for, but cannot be reached and left
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ArcInstance(_Instance):
+    """A CARP on a multigraph. Arc 2e runs along edge e from tail to head, arc 2e + 1 back."""
+
+    ends: np.ndarray  # (E, 2) positions of tail and head
+    cost: np.ndarray  # (E,) of driving along an edge without serving it
+    service_cost: np.ndarray  # (E,) of driving along it while serving it
+    oneway: np.ndarray  # (E,) bool
+    required: np.ndarray  # (E,) bool
+    dumping_cost: float = 0.0  # once per route; not part of its length
+    streets: StreetMap | None = None
+
+    @property
+    def geographic(self) -> bool:
+        return self.streets is not None
+
+    @property
+    def convention(self) -> str:
+        return "metres driven" if self.streets else "service plus deadheading, in the input's units"
+
+    @property
+    def size(self) -> int:
+        return int(self.required.sum())
+
+    @cached_property
+    def network(self) -> Network:
+        if self.streets is None:
+            return VertexNetwork(self.ends, self.cost, self.oneway, self.depot)
+        return TurnNetwork(self.ends, self.cost, self.oneway, self.depot, self.streets.banned_turns)
+
+    def edge_label(self, edge: int) -> str:
+        tail, head = (self.ids[vertex] for vertex in self.ends[edge])
+        name = self.streets.names[edge] if self.streets else ""
+        return f"{tail}-{head}" + (f" ({name})" if name else "")
+
+
+Instance = NodeInstance | ArcInstance

@@ -1,0 +1,155 @@
+"""Shortest paths between the arcs of an instance, with or without rules on turning.
+
+Both networks are a SciPy graph plus, for each arc, the graph node to aim for in order to enter it
+and the node at which it leaves you.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+U_TURN_METRES = 150.0
+_BLOCK_CELLS = 2_000_000  # Dijkstra's output is dense, so sources go in blocks
+
+
+class Network(ABC):
+    graph: csr_array
+    entry: np.ndarray  # (2E,) graph node
+    exit: np.ndarray  # (2E,) graph node
+    overshoot: np.ndarray  # per graph node: how far it lies beyond the start of its arc
+    source: int  # the depot, when leaving
+    sink: int  # the depot, when returning
+    symmetric: bool
+
+    def __init__(self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray) -> None:
+        self.tails, self.heads = ends.ravel(), ends[:, ::-1].ravel()
+        self.lengths = np.repeat(cost, 2)
+        self.allowed = np.stack([np.ones_like(oneway), ~oneway], axis=1).ravel()
+
+    @abstractmethod
+    def _arcs_along(self, nodes: list[int]) -> list[int]:
+        """The arcs driven on a path of graph nodes."""
+
+    @cached_property
+    def drivable(self) -> set[tuple[int, int]]:
+        """The (tail, head) pairs of vertices that an arc joins."""
+        tails, heads = self.tails[self.allowed].tolist(), self.heads[self.allowed].tolist()
+        return set(zip(tails, heads, strict=True))
+
+    @cached_property
+    def round_trips(self) -> np.ndarray:
+        """Per arc, the least deadheading from the depot to it and back; inf if there is no way."""
+        out = dijkstra(self.graph, indices=self.source) - self.overshoot
+        back = dijkstra(self.graph.T, indices=self.sink)
+        return np.where(self.allowed, out[self.entry] + back[self.exit], np.inf)
+
+    def distance_rows(
+        self, origins: np.ndarray, targets: np.ndarray
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """Blocks of rows of the distance matrix between graph nodes."""
+        for rows in self._blocks(len(origins)):
+            block = dijkstra(self.graph, indices=origins[rows]).take(targets, axis=1)
+            block -= self.overshoot[targets]
+            yield rows, np.maximum(block, 0, out=block)
+
+    def deadheads(self, origins: np.ndarray, targets: np.ndarray) -> list[list[int] | None]:
+        """The arcs of a shortest path for each pair of graph nodes; None where there is none."""
+        paths: list[list[int] | None] = [
+            [] if origin == target else None
+            for origin, target in zip(origins, targets, strict=True)
+        ]
+        # Most gaps are short, and a bounded Dijkstra is far quicker than a full one.
+        typical = self.graph.data.mean() if self.graph.nnz else 0.0
+        for limit in (6 * typical, 30 * typical, np.inf):
+            pending = np.array([pair for pair, path in enumerate(paths) if path is None], int)
+            for rows in self._blocks(len(pending)):
+                starts, row_of = np.unique(origins[pending[rows]], return_inverse=True)
+                _, before = dijkstra(
+                    self.graph, indices=starts, limit=limit, return_predecessors=True
+                )
+                for pair, row in zip(pending[rows], row_of, strict=True):
+                    paths[pair] = self._trace(before[row], int(targets[pair]))
+        return paths
+
+    def _trace(self, before: np.ndarray, target: int) -> list[int] | None:
+        nodes = [target]
+        while (previous := before.item(nodes[-1])) >= 0:
+            nodes.append(previous)
+        return self._arcs_along(nodes[::-1]) if len(nodes) > 1 else None
+
+    def _blocks(self, count: int) -> Iterator[slice]:
+        step = max(1, _BLOCK_CELLS // self.graph.shape[0])
+        return (slice(start, start + step) for start in range(0, count, step))
+
+
+class VertexNetwork(Network):
+    """Any turn is free, so the graph's nodes are the vertices."""
+
+    def __init__(self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray, depot: int) -> None:
+        super().__init__(ends, cost, oneway)
+        size = max(depot, ends.max(initial=0)) + 1
+        arcs = np.flatnonzero(self.allowed)
+        arcs = arcs[np.argsort(self.lengths[arcs], kind="stable")]
+        # SciPy would add parallel arcs up, so only the cheapest goes in.
+        arcs = arcs[np.unique(self.tails[arcs] * size + self.heads[arcs], return_index=True)[1]]
+        tails, heads = self.tails[arcs], self.heads[arcs]
+        self.graph = _graph(tails, heads, self.lengths[arcs], size)
+        pairs = zip(tails.tolist(), heads.tolist(), strict=True)
+        self._arc_between = dict(zip(pairs, arcs.tolist(), strict=True))
+        self.entry, self.exit = self.tails, self.heads
+        self.overshoot = np.zeros(size)
+        self.source = self.sink = depot
+        self.symmetric = not oneway.any()
+
+    def _arcs_along(self, nodes: list[int]) -> list[int]:
+        return [self._arc_between[pair] for pair in pairwise(nodes)]
+
+
+class TurnNetwork(Network):
+    """Node a stands for "just drove arc a", so each of the graph's edges is one legal turn."""
+
+    def __init__(
+        self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray, depot: int, banned: np.ndarray
+    ) -> None:
+        super().__init__(ends, cost, oneway)
+        count = len(self.tails)
+        self.source, self.sink = count, count + 1
+        self.entry = self.exit = np.arange(count)
+        self.overshoot = np.append(self.lengths, [0.0, 0.0])
+        self.symmetric = False
+
+        arcs = np.flatnonzero(self.allowed)
+        size, ones = max(count, ends.max() + 1), np.ones(len(arcs))
+        meeting = _graph(arcs, self.heads[arcs], ones, size) @ _graph(
+            self.tails[arcs], arcs, ones, size
+        )
+        before, after = (side.astype(np.int64) for side in meeting.nonzero())
+        legal = ~np.isin(before * count + after, banned[:, 0] * count + banned[:, 1])
+        before, after = before[legal], after[legal]
+        # Turning round is needless unless nothing else is allowed, as at a dead end.
+        needless = (self.heads[after] == self.tails[before]) & (np.bincount(before)[before] > 1)
+
+        leaving, arriving = arcs[self.tails[arcs] == depot], arcs[self.heads[arcs] == depot]
+        origins = np.concatenate([before, np.full(len(leaving), self.source), arriving])
+        targets = np.concatenate([after, leaving, np.full(len(arriving), self.sink)])
+        weights = self.overshoot[targets]
+        weights[: len(before)] += U_TURN_METRES * needless
+        self.graph = _graph(origins, targets, weights, count + 2)
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        """Per arc, a label shared by all the arcs that it can reach and be reached from."""
+        return connected_components(self.graph, connection="strong")[1][:-2]
+
+    def _arcs_along(self, nodes: list[int]) -> list[int]:
+        return nodes[1:-1]
+
+
+def _graph(origins: np.ndarray, targets: np.ndarray, weights: np.ndarray, size: int) -> csr_array:
+    cells = origins.astype(np.int32), targets.astype(np.int32)
+    return csr_array((weights.astype(float), cells), shape=(size, size))

@@ -1,0 +1,60 @@
+"""What a user may state about an instance beyond, or instead of, its file; and the size limits."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from numbers import Real
+
+from epose.errors import require
+
+PROBLEMS = ("tsp", "cvrp", "sdvrp", "carp")
+
+MAX_STOPS = 200_000
+MAX_MATRIX_STOPS = 10_000
+MAX_REQUIRED_EDGES = 25_000
+MAX_EDGES = 1_000_000
+MAX_TRIPS = 100_000
+MAX_VALUE = 1e15
+
+
+@dataclass(frozen=True)
+class Options:
+    problem: str | None = None
+    capacity: float | None = None
+    vehicles: int | None = None
+    max_length: float | None = None
+    depot: str | int | tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        require(
+            self.problem in (None, *PROBLEMS),
+            f"unknown problem {self.problem!r}; choose from {', '.join(PROBLEMS)}",
+        )
+        for name in ("capacity", "vehicles", "max_length"):
+            value = getattr(self, name)
+            require(
+                value is None or (isinstance(value, Real) and 0 < float(value) < math.inf),
+                f"{name.replace('_', ' ')} must be a positive number, not {value!r}",
+            )
+        require(
+            self.vehicles is None or self.vehicles == int(self.vehicles),
+            f"vehicles must be a whole number, not {self.vehicles}",
+        )
+
+    def over(self, stated: "Options") -> "Options":
+        """These options, with those that a file states filling the blanks."""
+        given = {f.name: getattr(self, f.name) for f in fields(self)}
+        return replace(stated, **{key: value for key, value in given.items() if value is not None})
+
+    def depot_point(self) -> tuple[float, float] | None:
+        """The depot as (lat, lon), if that is how it was given."""
+        parts = self.depot if isinstance(self.depot, tuple | list) else str(self.depot).split(",")
+        try:
+            lat, lon = map(float, parts)
+        except ValueError:
+            return None
+        require(abs(lat) <= 90 and abs(lon) <= 180, f"depot {lat},{lon} is not a LAT,LON position")
+        return lat, lon
+
+
+def require_within(count: float, limit: int, what: str) -> None:
+    require(count <= limit, f"{count:,.0f} {what} is above the limit of {limit:,}")

@@ -1,0 +1,1 @@
+"""The attention policy, and the ways of decoding it."""

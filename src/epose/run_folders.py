@@ -1,0 +1,26 @@
+"""Where a run writes. No run may overwrite another's results."""
+
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from epose.errors import require
+from epose.files import check_writable, make_folder
+
+
+def claim_folder(chosen: str | None, label: str, results: Iterable[str]) -> Path:
+    """The chosen folder if it holds none of these `results` yet, or else a new one under runs/."""
+    if chosen is None:
+        make_folder(Path("runs"))
+        prefix = f"{time.strftime('%Y%m%d-%H%M%S')}-{label}-"
+        return Path("runs", Path(tempfile.mkdtemp(prefix=prefix, dir="runs")).name)
+    folder = Path(chosen)
+    make_folder(folder)
+    for name in results:
+        require(
+            not (folder / name).exists(),
+            f"{folder} already holds the results of another run ({name}); choose another out_dir",
+        )
+        check_writable(folder / name)
+    return folder

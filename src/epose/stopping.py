@@ -1,0 +1,68 @@
+"""When to stop: a budget of time or iterations, and Ctrl-C."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from epose.errors import require
+
+
+@dataclass
+class Budget:
+    """Runs out at the first of its limits, or when interrupted."""
+
+    seconds: float | None = None
+    iterations: int | None = None
+    started: float = field(default_factory=time.perf_counter)
+    interrupted: bool = False
+
+    def __post_init__(self) -> None:
+        require(
+            self.seconds is None or 0 < self.seconds < math.inf,
+            f"the time limit must be a positive number of seconds, not {self.seconds}",
+        )
+        require(
+            self.iterations is None or self.iterations >= 0,
+            f"the number of iterations cannot be negative, but is {self.iterations}",
+        )
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self.started
+
+    def exhausted(self, iteration: int) -> bool:
+        return self.interrupted or self.used(iteration) >= 1
+
+    def used(self, iteration: int) -> float:
+        """The share that is used up, from 0 to 1."""
+        shares = [0.0]
+        if self.seconds is not None:
+            shares.append(self.elapsed / self.seconds)
+        if self.iterations is not None:
+            shares.append(iteration / self.iterations if self.iterations else 1.0)
+        return min(1.0, max(shares))
+
+    def keep_back(self, seconds: float) -> None:
+        """Leave time for work that follows the search."""
+        if self.seconds is not None:
+            self.seconds = max(self.seconds - seconds, self.seconds / 2)
+
+    @contextmanager
+    def ending_on_signals(self) -> Iterator[None]:
+        """Inside, Ctrl-C and SIGTERM end the budget instead of the process."""
+
+        def interrupt(*_: object) -> None:
+            self.interrupted = True
+
+        may_handle = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if may_handle else ()
+        previous = {number: signal.signal(number, interrupt) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)

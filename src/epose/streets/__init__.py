@@ -1,0 +1,1 @@
+"""Street maps as arc routing instances."""

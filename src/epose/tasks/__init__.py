@@ -1,0 +1,1 @@
+"""The task model that SAHiD and the search engine share, with its Numba building blocks."""

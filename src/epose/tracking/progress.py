@@ -1,0 +1,44 @@
+"""Live progress on the terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from epose.tracking.callbacks import Callback, Record
+
+
+class ProgressBar(Callback):
+    """A bar on standard error with the latest value of each `shown` figure."""
+
+    def __init__(self, label: str, shown: Sequence[str] = ("best",), digits: int = 9) -> None:
+        self.label, self.shown, self.digits = label, shown, digits
+        self.latest: Record = {}
+
+    def on_start(self) -> None:
+        console = Console(stderr=True)
+        self.bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(bar_width=20),
+            TaskProgressColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.fields[figures]}", markup=False),
+            console=console,
+            refresh_per_second=4,
+            transient=True,
+            disable=not console.is_terminal,
+        )
+        self.task = self.bar.add_task(self.label, total=1.0, figures="")
+        self.bar.start()
+
+    def on_record(self, record: Record) -> None:
+        self.latest |= record
+        figures = "  ".join(
+            f"{name} {self.latest[name]:.{self.digits}g}"
+            for name in self.shown
+            if name in self.latest
+        )
+        self.bar.update(self.task, completed=record.get("progress"), figures=figures)
+
+    def on_end(self) -> None:
+        self.bar.stop()
