@@ -36,7 +36,7 @@ class Stops:
         options = given.over(self.stated)
         problem = self._problem(options, given)
         self._check_places()
-        depot = self._depot(options)
+        depot = self.find_depot(options)
         demand, notes = self._demand(problem, options, depot)
         service_times = np.zeros(len(self.ids))
         if self.service_times is not None:
@@ -94,7 +94,7 @@ class Stops:
                     f"-{bound}..{bound}; are the lat and lon columns swapped?"
                 )
 
-    def _depot(self, options: Options) -> int:
+    def find_depot(self, options: Options) -> int:
         if options.depot is None:
             return 0
         for labels in (self.ids, self.names or []):

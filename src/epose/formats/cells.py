@@ -1,0 +1,85 @@
+"""Numbers and ids as people write them in tables."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from epose.errors import InputError
+from epose.formats.numbers import is_number
+from epose.model.instance import Id
+
+# With three digits after its only mark, a number does not show what the mark means.
+_UNDECIDED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '\u2019\xa0\u202f]\d{3})+(?:[.,]\d*)?")
+_GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
+}
+
+Locate = Callable[[int], str]  # a cell's position -> "line 4, column x"
+
+
+def shown_mark(cells: Sequence[str]) -> str | None:
+    """The decimal mark, if some cell leaves no doubt about it."""
+    for cell in cells:
+        last = max(cell.rfind("."), cell.rfind(","))
+        if last >= 0 and not _UNDECIDED.fullmatch(cell):
+            mark = cell[last]
+            return mark if cell.count(mark) == 1 else ",."[mark == ","]
+    return None
+
+
+def parse_numbers(
+    cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, small: bool
+) -> np.ndarray:
+    """One column. `table_mark` is what the whole table shows; `small` values have no thousands."""
+    mark = shown_mark(cells) or _assumed_mark(cells, locate, delimiter, table_mark, small)
+    if mark == ".":
+        try:
+            return np.array(cells, float)
+        except ValueError:
+            pass  # the slow way reads more spellings, and finds the cell at fault
+    return np.array([_parse(cell, mark, locate, row) for row, cell in enumerate(cells)])
+
+
+def _assumed_mark(
+    cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, small: bool
+) -> str:
+    marked = [row for row, cell in enumerate(cells) if _UNDECIDED.fullmatch(cell)]
+    if not marked:
+        return "."
+    cell = cells[marked[0]]
+    mark = cell[-4]
+    if small or table_mark == mark or (mark == "." and delimiter != ";" and not table_mark):
+        return mark
+    if table_mark and delimiter is not None:
+        return table_mark
+    # Three decimals throughout are a number format; among plain numbers they may be thousands.
+    if delimiter == ";" and not any(other.strip("-+0").isdigit() for other in cells):
+        return mark
+    raise InputError(
+        f"{locate(marked[0])}: {cell} may mean {cell.replace(mark, '')} or "
+        f"{cell.replace(',', '.')}0; write numbers without thousands separators, "
+        "and decimals with other than three digits"
+    )
+
+
+def _parse(cell: str, mark: str, locate: Locate, row: int) -> float:
+    text = cell.replace("\u2212", "-").removesuffix("°")
+    if _SPACED.fullmatch(text):
+        text = re.sub(r"[^-\d.,]", "", text)
+    elif _GROUPED[mark].fullmatch(text):
+        text = text.replace(",."[mark == ","], "")
+    text = text.replace(",", ".")
+    if is_number(text):
+        return float(text)
+    if not cell:
+        raise InputError(f"{locate(row)} is empty; fill it in or remove the row")
+    raise InputError(f"{locate(row)}: {cell[:40]!r} is not a number; correct it")
+
+
+def parse_ids(cells: Sequence[str]) -> list[Id]:
+    """Integers if all are written as such, so that "007" stays text."""
+    whole = all(c.isascii() and c.isdigit() and len(c) < 16 and c == str(int(c)) for c in cells)
+    return [int(cell) for cell in cells] if whole else list(cells)

@@ -1,0 +1,114 @@
+"""A distance matrix as a table, with or without labels and a demand column."""
+
+import re
+
+from epose.errors import InputError, require
+from epose.formats.cells import parse_ids, parse_numbers, shown_mark
+from epose.formats.columns import meanings
+from epose.formats.sheets import Row, Sheet
+from epose.model.instance import Id
+from epose.model.metrics import Metric
+from epose.model.options import MAX_MATRIX_STOPS, require_within
+from epose.model.stops import Stops
+
+_NUMBER_LIKE = re.compile(r"[-+]?\d[\d.,' ]*(?:[eE][-+]?\d+)?|[-+]?\.\d+|nan|inf|")
+_SAMPLE_ROWS = 30
+_UNRECOGNISED = (
+    "the format is not recognised. A table needs a header with x and y, or lat and lon, or "
+    "from, to, cost and demand; a distance matrix needs as many rows as columns"
+)
+
+
+def read_matrix(sheets: list[Sheet]) -> Stops:
+    require(sheets, _UNRECOGNISED)
+    sheet = max(sheets, key=_resemblance)
+    rows = _block(sheet)
+    header = rows[0].cells
+    demand_column = next(iter(meanings(header).get("demand", ())), None)
+    width = len(header) - (demand_column is not None)
+    has_header = len(rows) > width or not all(map(_is_filled_number, header[1:])) or (
+        len(rows) == width and _labels_agree(rows)
+    )
+    body = rows[has_header:]
+    require(len(body) > 1 and width - len(body) in (0, 1), _UNRECOGNISED)
+    has_labels = width > len(body)
+    columns = [c for c in range(has_labels, len(header)) if c != demand_column]
+
+    labels = [row.cells[0] for row in body] if has_labels else None
+    if has_header:
+        labels, columns = _aligned(labels, header, columns)
+    for row, column in zip(body, columns, strict=True):
+        row.cells[column] = "0"  # the diagonal is often blank or a dash
+    cells = [row.cells[column] for row in body for column in columns]
+    mark = shown_mark(cells)
+
+    def locate(cell: int) -> str:
+        return f"line {body[cell // len(body)].line}, column {columns[cell % len(body)] + 1}"
+
+    matrix = parse_numbers(cells, locate, sheet.delimiter, mark, False).reshape(len(body), -1)
+    ids: list[Id] = parse_ids(labels) if labels else list(range(len(body)))
+    stops = Stops(ids, Metric.MATRIX, matrix=matrix, line_of=lambda row: body[row].line)
+    if demand_column is not None:
+        demands = [row.cells[demand_column] for row in body]
+        demands[0] = demands[0] or "0"
+        stops.demand = parse_numbers(
+            demands, lambda row: f"line {body[row].line}, column demand", sheet.delimiter, mark, False
+        )
+    return stops
+
+
+def _is_filled_number(cell: str) -> bool:
+    return bool(cell and _NUMBER_LIKE.fullmatch(cell))
+
+
+def _resemblance(sheet: Sheet) -> tuple[float, bool]:
+    """The share of cells that are numbers. Decimal commas also split well, so they lose ties."""
+    cells = [cell for row in sheet.rows(_SAMPLE_ROWS) if len(row.cells) > 1 for cell in row.cells]
+    share = sum(map(_is_filled_number, cells)) / max(1, len(cells))
+    return share > 0.2 and sheet.delimiter in (";", "\t"), share
+
+
+def _block(sheet: Sheet) -> list[Row]:
+    """The rows of the matrix, without titles above it or empty columns beside it."""
+    widest = max((sum(map(bool, row.cells)) for row in sheet.rows(_SAMPLE_ROWS)), default=0)
+    require_within(widest - 2, MAX_MATRIX_STOPS, "stops in a distance matrix")
+    rows = sheet.rows(widest + _SAMPLE_ROWS)
+    least = min(2, widest - 1)
+    while rows and sum(map(bool, rows[0].cells)) < max(least, widest - 2):
+        del rows[0]
+    require(widest > 1 and len(rows) <= widest + 2, _UNRECOGNISED)
+    width = max(len(row.cells) for row in rows)
+    padded = [row.cells + [""] * (width - len(row.cells)) for row in rows]
+    used = [column for column in range(width) if any(cells[column] for cells in padded)]
+    return [Row(row.line, [cells[c] for c in used]) for row, cells in zip(rows, padded, strict=True)]
+
+
+def _labels_agree(rows: list[Row]) -> bool:
+    """Whether a square of numbers has labels along its top and its side.
+
+    A symmetric matrix without labels also reads the same both ways, but has 0 in its corner.
+    """
+    corner, *top = rows[0].cells
+    side = [row.cells[0] for row in rows[1:]]
+    blank_diagonal = not any(row.cells[index] for index, row in enumerate(rows))
+    if _is_filled_number(corner) or corner == "-" or sorted(top) != sorted(side):
+        return False
+    counts_up = top in ([str(first + k) for k in range(len(top))] for first in (0, 1))
+    require(
+        not blank_diagonal or counts_up or len(set(top)) < len(top),
+        f"line {rows[0].line} may hold labels or distances; put a word or 0 in its first cell",
+    )
+    return not blank_diagonal or counts_up
+
+
+def _aligned(
+    labels: list[str] | None, header: list[str], columns: list[int]
+) -> tuple[list[str], list[int]]:
+    """The labels, and the columns in the order of the rows."""
+    column_of = {header[column]: column for column in columns}
+    if labels is None:
+        return [header[column] for column in columns], columns
+    for label in labels:
+        if label not in column_of:
+            raise InputError(f"{_UNRECOGNISED}, with the same labels ({label[:40]!r} has no column)")
+    return labels, [column_of[label] for label in labels]

@@ -1,0 +1,70 @@
+"""Spreadsheets and delimited text as rows of text cells."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from epose.errors import InputError
+
+_DELIMITERS = ",;\t| "
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Sheet(NamedTuple):
+    """One way of cutting a file into cells: a worksheet, or text with a certain delimiter."""
+
+    source: str | list[list[str]]
+    delimiter: str | None = None  # None for a worksheet
+    name: str = ""
+
+    def rows(self, limit: int | None = None) -> list[Row]:
+        """The first rows that are not blank, with their cells stripped."""
+        stripped = (Row(line, [cell.strip() for cell in cells]) for line, cells in self._numbered())
+        return list(islice((row for row in stripped if any(row.cells)), limit))
+
+    def _numbered(self) -> Iterator[tuple[int, list[str]]]:
+        if not isinstance(self.source, str):
+            yield from enumerate(self.source, 1)
+            return
+        lines = io.StringIO(self.source)
+        reader = csv.reader(lines, delimiter=self.delimiter or ",", skipinitialspace=True)
+        last_line = 0
+        try:
+            for cells in reader:
+                yield last_line + 1, cells
+                last_line = reader.line_num
+        except csv.Error as error:
+            raise InputError(f"line {last_line + 1}: {error}; is a quote left open?") from None
+
+
+def text_sheets(text: str) -> list[Sheet]:
+    return [Sheet(text, delimiter) for delimiter in _DELIMITERS if delimiter in text]
+
+
+def workbook_sheets(path: Path) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        grids = {
+            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in workbook.sheet_names
+        }
+    except CalamineError as error:
+        raise InputError(f"not a readable spreadsheet ({error})") from None
+    return [
+        Sheet([[_as_text(cell) for cell in row] for row in grid], name=name)
+        for name, grid in grids.items()
+    ]
+
+
+def _as_text(cell: object) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,98 @@
+"""Drives one or several runs through a budget."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
+
+import numpy as np
+
+from epose.model.instance import Instance, NodeInstance
+from epose.search.fleet import FleetProblem, FleetRun
+from epose.search.settings import Moves, Schedule
+from epose.search.single_tour import TourProblem, TourRun
+from epose.stopping import Budget
+from epose.tasks.model import Plan, Tasks, task_sources
+from epose.tracking import Tracker
+
+_SMALLEST_TOUR = 9  # below this there is no room for a double bridge
+_RECORDS = 400
+# From half-way on, threads regularly all continue from the best working solution.
+_MEETINGS = np.linspace(0.5, 0.95, 10)
+
+
+class Run(Protocol):
+    chunk: int
+
+    @property
+    def cost(self) -> float: ...
+    @property
+    def best_cost(self) -> float: ...
+    def working(self) -> Plan: ...
+    def best(self) -> Plan | None: ...
+    def adopt(self, plan: Plan) -> None: ...
+    def advance(self, count: int, progress: float, expected_iterations: float) -> None: ...
+
+
+def prepare_runs(
+    instance: Instance,
+    tasks: Tasks,
+    seed: int,
+    threads: int,
+    start: Plan | None = None,
+    moves: Moves = Moves(),
+    schedule: Schedule = Schedule(),
+) -> Sequence[Run]:
+    generators = np.random.default_rng(seed).spawn(threads)
+    if isinstance(instance, NodeInstance) and instance.problem == "tsp":
+        if instance.size >= _SMALLEST_TOUR:
+            flat = instance.matrix is None and instance.coords is not None
+            plane = instance.coords[task_sources(instance), :2] if flat else None
+            tour = TourProblem(tasks, plane, start)
+            return [TourRun(tour, generator) for generator in generators]
+        vehicles: int | None = 1
+    else:
+        vehicles = instance.vehicles
+    fleet = FleetProblem(tasks, vehicles, start)
+    return [FleetRun(fleet, generator, moves, schedule) for generator in generators]
+
+
+def search(runs: Sequence[Run], budget: Budget, tracker: Tracker) -> Plan | None:
+    """The best feasible plan. An iteration budget applies to each run."""
+    done, meetings, recorded = 0, 0, -1.0
+    at_start = budget.used(0)
+    with ThreadPoolExecutor(len(runs)) as pool:
+        while not budget.exhausted(done):
+            progress = (budget.used(done) - at_start) / (1 - at_start)
+            expected = done / progress if done and progress else budget.iterations or 1
+            if budget.seconds is None:
+                expected = budget.iterations or 1
+            count = min(runs[0].chunk, (budget.iterations or 2**62) - done)
+            if progress >= recorded + 1 / _RECORDS:
+                recorded = progress
+                _record(runs, tracker, budget, done)
+            helpers = [pool.submit(run.advance, count, progress, expected) for run in runs[1:]]
+            runs[0].advance(count, progress, expected)
+            for helper in helpers:
+                helper.result()
+            done += count
+            if helpers and (due := int(np.searchsorted(_MEETINGS, progress))) > meetings:
+                meetings = due
+                _follow_leader(runs)
+    plans = [run.best() for run in runs]
+    _record(runs, tracker, budget, done)
+    return plans[int(np.argmin([run.best_cost for run in runs]))]
+
+
+def _follow_leader(runs: Sequence[Run]) -> None:
+    leader = min(runs, key=lambda run: run.cost)
+    for run in runs:
+        if run is not leader:
+            run.adopt(leader.working())
+
+
+def _record(runs: Sequence[Run], tracker: Tracker, budget: Budget, done: int) -> None:
+    record = {"step": done, "seconds": budget.elapsed, "progress": budget.used(done)}
+    record["cost"] = float(min(run.cost for run in runs))
+    if (best := min(run.best_cost for run in runs)) < np.inf:
+        record["best"] = float(best)
+    tracker.record(record)

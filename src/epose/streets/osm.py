@@ -1,0 +1,65 @@
+"""OpenStreetMap XML and PBF extracts."""
+
+from collections.abc import Iterator
+from itertools import groupby, product
+from pathlib import Path
+from typing import Any
+
+import osmium
+
+from epose.errors import InputError
+from epose.model.instance import Id
+from epose.streets.roads import Restriction, Roads, is_drivable
+
+_RESTRICTION_KEYS = ("restriction:motorcar", "restriction:hgv", "restriction")
+
+
+def read_osm(path: Path, kind: str) -> Roads:
+    roads = Roads()
+    try:
+        ways = _ways_and_restrictions(osmium.io.File(str(path.resolve()), kind), roads)
+        # A second pass finds the nodes wherever they stand; Overpass puts them after the ways.
+        wanted = {node for _, nodes, _ in ways for node in nodes}
+        nodes = osmium.FileProcessor(osmium.io.File(str(path.resolve()), kind), osmium.osm.NODE)
+        if min(wanted, default=0) >= 0:  # the filter cannot hold an editor's negative ids
+            nodes = nodes.with_filter(osmium.filter.IdFilter(wanted))
+        node: Any
+        for node in nodes:
+            if node.id in wanted and node.location.valid():
+                roads.places[node.id] = node.location.lat, node.location.lon
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        raise InputError(f"not a readable OpenStreetMap file ({error})") from None
+    for id_, way_nodes, tags in ways:
+        # A clipped extract lacks some nodes. The way is cut there, never bridged.
+        for present, run in groupby(way_nodes, roads.places.__contains__):
+            if present:
+                roads.add(id_, list(run), tags)
+    return roads
+
+
+def _ways_and_restrictions(file: Any, roads: Roads) -> list[tuple[int, list[Id], dict[str, str]]]:
+    ways, over_ways = [], 0
+    items = osmium.FileProcessor(file, osmium.osm.WAY | osmium.osm.RELATION)
+    item: Any
+    for item in items.with_filter(osmium.filter.KeyFilter("highway", *_RESTRICTION_KEYS)):
+        tags = dict(item.tags)
+        if item.is_way():
+            if "highway" in tags and is_drivable(tags):
+                ways.append((item.id, [node.ref for node in item.nodes], tags))
+        elif any(member.role == "via" and member.type == "w" for member in item.members):
+            over_ways += 1
+        else:
+            roads.restrictions += _restrictions(item, tags)
+    if over_ways:
+        roads.notes.append(f"{over_ways} turn restriction(s) via a way, not a node, are not applied.")
+    return ways
+
+
+def _restrictions(relation: Any, tags: dict[str, str]) -> Iterator[Restriction]:
+    kind = next((tags[key] for key in _RESTRICTION_KEYS if key in tags), "")
+    exempt = {"motorcar", "motor_vehicle"} & set(tags.get("except", "").split(";"))
+    if kind.startswith(("no_", "only_")) and not exempt:
+        members = [(member.role, member.ref) for member in relation.members]
+        roles = ([ref for role, ref in members if role == wanted] for wanted in ("from", "via", "to"))
+        for from_way, via, to_way in product(*roles):
+            yield Restriction(from_way, via, to_way, kind)
