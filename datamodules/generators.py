@@ -3,6 +3,7 @@
 import numpy as np
 
 from epose.datamodules.standard import Arrays, standard_capacity
+from epose.envs.base import fit_unit_square
 
 DISTRIBUTIONS = ("uniform", "clustered", "mixed")
 
@@ -30,13 +31,6 @@ def generate(
         demand[row], capacity[row] = _varied_loads(random, size)
         coords[row, 0] = [random.random(2), coords[row].mean(0), np.zeros(2)][random.integers(3)]
     return Arrays.of_fleets(coords[:, 0], coords[:, 1:], demand, capacity)
-
-
-def fit_unit_square(coords: np.ndarray) -> np.ndarray:
-    """Shift and scale (..., N, 2) points into the unit square, keeping their aspect ratio."""
-    shifted = coords - coords.min(axis=-2, keepdims=True)
-    extent = shifted.max(axis=(-2, -1), keepdims=True)
-    return shifted / np.where(extent > 0, extent, 1)
 
 
 def _clusters(random: np.random.Generator, size: int) -> np.ndarray:

@@ -14,9 +14,7 @@ from epose.datamodules.generators import DISTRIBUTIONS, generate
 from epose.datamodules.standard import SET_SIZE, reference_lengths, standard_set
 from epose.envs import ENVS, Batch
 from epose.errors import require
-from epose.model.options import require_within
-
-MAX_POLICY_NODES = 10_000
+from epose.model.options import MAX_POLICY_NODES, require_within
 
 
 @dataclass
@@ -72,7 +70,9 @@ class InstanceStream(IterableDataset):
         size = int(sizes.integers(settings.min_size or settings.size, settings.size + 1))
         random = np.random.default_rng([self.seed, number, self.rank + 1])
         has_depot = ENVS[self.problem].has_depot
-        return Batch.of(generate(random, has_depot, size, settings.batch_size, settings.distribution))
+        return Batch.of(
+            generate(random, has_depot, size, settings.batch_size, settings.distribution)
+        )
 
 
 class RoutingDataModule(LightningDataModule):

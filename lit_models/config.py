@@ -41,11 +41,9 @@ def evaluation_settings(overrides: Sequence[str]) -> EvaluationSettings:
 
 
 def typed(schema: type[Settings], config: Any) -> Settings:
-    return cast(Settings, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), config)))
-
-
-def defaults_as_yaml(name: str) -> str:
-    return OmegaConf.to_yaml(_compose(name, ()))
+    return cast(
+        Settings, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), config))
+    )
 
 
 def _compose(name: str, overrides: Sequence[str]) -> DictConfig:

@@ -12,11 +12,14 @@ from epose.lit_models import losses
 from epose.lit_models.base import Figures, RoutingModule
 from epose.lit_models.critics import TourCritic, TwinQ
 from epose.lit_models.replay import Experience, ReplayBuffer
+from epose.lit_models.searched import searched_experience
 from epose.lit_models.settings import TrainSettings
 from epose.policy.network import Encoding
 
 # Lower values would change nothing, and alpha would need long to come back from them.
 _LOWEST_LOG_ALPHA = math.log(1e-5)
+# Gives imitation gradients of about the size that rewards do.
+_SEARCHED_ADVANTAGE = 0.03
 
 
 class Epose(RoutingModule):
@@ -41,7 +44,12 @@ class Epose(RoutingModule):
     def training_step(self, batch: Batch) -> Figures:
         """Algorithm 1: act, store, then update from the fresh and from replayed experience."""
         generator = self.step_generator()
-        fresh = self.collect(batch, generator)
+        if self.progress < self.rule.searched_share:
+            fresh = searched_experience(
+                self.env, batch, self.rule.rollouts, generator.initial_seed()
+            )
+        else:
+            fresh = self.collect(batch, generator)
         lessons = fresh.split(self.rule.fresh_updates)
         if self.rule.replay_updates:
             for part in lessons:
@@ -81,15 +89,19 @@ class Epose(RoutingModule):
             self.step_advantage(encoding, states, log_probs.detach(), actions),
             self.rule.q_weight,
         )
-        behaviour = lesson.log_probs.flatten(1).gather(1, drawn)
-        log_ratio = log_probs.gather(2, actions)[..., 0] - behaviour
-        policy_loss = losses.policy_loss(
-            log_ratio, advantage, entropy, alpha, weights, self.rule.ratio_clip
-        )
+        taken = log_probs.gather(2, actions)[..., 0]
+        if lesson.searched:  # there is no behaviour policy to correct for: its actions are imitated
+            policy_loss = -_SEARCHED_ADVANTAGE * (weights * taken).sum()
+        else:
+            log_ratio = taken - lesson.log_probs.flatten(1).gather(1, drawn)
+            policy_loss = losses.policy_loss(
+                log_ratio, advantage, entropy, alpha, weights, self.rule.ratio_clip
+            )
 
         most_entropy = feasible.log()
         target = self.entropy_target * most_entropy
         temperature_loss = losses.temperature_loss(self.log_alpha, entropy, target, weights)
+        temperature_loss = temperature_loss * (not lesson.searched)
 
         figures = {
             "q_loss": q_loss,
@@ -108,7 +120,9 @@ class Epose(RoutingModule):
         start, end = self.rule.entropy_start, self.rule.entropy_end
         return start + (end - start) * self.progress
 
-    def q_loss(self, lesson: Experience, encoding: Encoding, states: State, alpha: Tensor) -> Tensor:
+    def q_loss(
+        self, lesson: Experience, encoding: Encoding, states: State, alpha: Tensor
+    ) -> Tensor:
         """Equation 2 on the first few whole walks of each instance."""
         walks = lesson.walks[:, : self.rule.q_rollouts]
         behaviour = lesson.log_probs[:, : self.rule.q_rollouts]  # (B, R, T)

@@ -11,10 +11,9 @@ import numpy as np
 import torch
 
 from epose.datamodules.files import read_dataset
-from epose.datamodules.generators import fit_unit_square
-from epose.datamodules.routing import MAX_POLICY_NODES
 from epose.datamodules.standard import Arrays, reference_lengths, standard_set
 from epose.envs import Batch
+from epose.envs.base import fit_unit_square
 from epose.errors import InputError, require
 from epose.files import write_text
 from epose.formats.json_solution import solution_to_dict
@@ -25,12 +24,13 @@ from epose.lit_models.settings import EvaluationData
 from epose.model.arrays import from_coordinates
 from epose.model.checker import check
 from epose.model.instance import NodeInstance
-from epose.model.options import require_within
+from epose.model.options import MAX_POLICY_NODES, require_within
 from epose.plots.routes import plot_routes
 from epose.policy.checkpoints import load_policy, read_checkpoint
 from epose.policy.decoding import decode
-from epose.policy.solutions import walks_to_solutions
+from epose.policy.solutions import walks_to_plans
 from epose.run_folders import claim_folder
+from epose.tasks.plans import plan_to_solution
 
 DEFAULT_COUNT = 1000
 
@@ -50,8 +50,8 @@ def evaluate(overrides: Sequence[str]) -> tuple[dict[str, Any], Path]:
     walks = decode(policy, batch, settings.decode, settings.seed, settings.samples)[0].cpu()
     seconds = time.perf_counter() - started
 
-    unchecked = walks_to_solutions(policy.env, batch.to("cpu"), walks, instances)
-    solutions = list(map(check, instances, unchecked))
+    plans = walks_to_plans(policy.env, batch.to("cpu"), walks)
+    solutions = list(map(check, instances, map(plan_to_solution, instances, plans)))
     lengths = torch.tensor([solution.cost for solution in solutions], dtype=torch.float64)
     metrics = RoutingMetrics()
     metrics.update(lengths, torch.tensor(references), seconds)
@@ -91,7 +91,9 @@ def _references_if_standard(problem: str, arrays: Arrays) -> np.ndarray:
     size = nodes - (problem != "tsp")
     references = reference_lengths(problem, size, count, "test")
     if known := int(np.isfinite(references).sum()):
-        pairs = zip(arrays.select(slice(known)), standard_set(problem, size, known, "test"), strict=True)
+        pairs = zip(
+            arrays.select(slice(known)), standard_set(problem, size, known, "test"), strict=True
+        )
         if not all(np.allclose(given, standard, rtol=0, atol=1e-6) for given, standard in pairs):
             references[:] = np.nan
     return references

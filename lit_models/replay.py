@@ -1,7 +1,7 @@
 """Experience, and the buffer that replays it."""
 
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Generator, Tensor
@@ -15,15 +15,21 @@ class Experience(NamedTuple):
     batch: Batch
     walks: Tensor  # (B, R, T + 1)
     log_probs: Tensor  # (B, R, T) under the policy that chose the actions
+    searched: bool = False  # the walks come from the search engine, not from the policy
 
     def split(self, parts: int) -> list["Experience"]:
         step = self.batch.size // parts
         rows = [slice(start, start + step) for start in range(0, self.batch.size, step)]
-        return [Experience(self.batch.select(r), self.walks[r], self.log_probs[r]) for r in rows]
+        return [
+            Experience(self.batch.select(r), self.walks[r], self.log_probs[r], self.searched)
+            for r in rows
+        ]
 
     def mirrored(self, generator: Generator) -> "Experience":
         """The same walks on a random symmetric image of each instance."""
-        symmetry = torch.randint(8, (self.batch.size,), generator=generator, device=generator.device)
+        symmetry = torch.randint(
+            8, (self.batch.size,), generator=generator, device=generator.device
+        )
         return self._replace(batch=self.batch.mirrored(symmetry))
 
 
@@ -45,11 +51,14 @@ class ReplayBuffer:
         which = torch.randint(len(self.stored), (), generator=generator, device=generator.device)
         return self.stored[int(which)]
 
-    def state(self) -> list[list[Tensor]]:
-        """Plain lists of tensors, which `weights_only` loading accepts."""
-        return [[t.cpu().clone() for t in (*batch, *rest)] for batch, *rest in self.stored]
+    def state(self) -> list[dict[str, Any]]:
+        """Plain containers of tensors, which `weights_only` loading accepts."""
+        return [
+            {"tensors": [t.cpu().clone() for t in (*batch, walks, log_probs)], "searched": searched}
+            for batch, walks, log_probs, searched in self.stored
+        ]
 
-    def restore(self, state: list[list[Tensor]], device: torch.device) -> None:
-        for tensors in state:
-            *batch, walks, log_probs = (tensor.to(device) for tensor in tensors)
-            self.add(Experience(Batch(*batch), walks, log_probs))
+    def restore(self, state: list[dict[str, Any]], device: torch.device) -> None:
+        for entry in state:
+            *batch, walks, log_probs = (tensor.to(device) for tensor in entry["tensors"])
+            self.add(Experience(Batch(*batch), walks, log_probs, entry["searched"]))

@@ -41,6 +41,7 @@ class ModelSettings:
     replay_symmetries: bool
     ratio_clip: float
     transition_share: float
+    searched_share: float
     baseline: str
     q_weight: float
     q_rollouts: int
@@ -55,7 +56,9 @@ class ModelSettings:
     def __post_init__(self) -> None:
         _require_choice("model.rule", self.rule, ("epose", "pomo", "attention_model"))
         _require_choice("model.baseline", self.baseline, ("shared", "critic"))
-        shares = "final_rate_factor q_weight q_trace polyak entropy_start entropy_end"
+        shares = (
+            "final_rate_factor q_weight searched_share q_trace polyak entropy_start entropy_end"
+        )
         rates = "learning_rate critic_rate temperature_rate"
         counts = "rollouts fresh_updates replay_capacity q_rollouts"
         _require_ranges(

@@ -1,6 +1,7 @@
 """The Lightning callback that keeps a run's budget, records and checkpoints."""
 
 import math
+import signal
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -34,7 +35,7 @@ class Supervisor(Callback):
 
     def on_train_start(self, trainer: Trainer, _: Any) -> None:
         self.budget.started = time.perf_counter() - self.seconds
-        self.signals.enter_context(self.budget.ending_on_signals())
+        self.signals.enter_context(self.budget.ending_on(signal.SIGINT, signal.SIGTERM))
         if not (self.folder / "best.ckpt").exists():  # resumed into another folder
             self.best_length = math.inf
         self.best_length = trainer.strategy.broadcast(self.best_length)

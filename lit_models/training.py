@@ -88,7 +88,9 @@ def _settings_and_first_step(overrides: Sequence[str]) -> tuple[TrainSettings, i
     )
     require(
         asdict(settings.policy) == saved["policy"]
-        and all(getattr(settings.model, key) == saved["model"][key] for key in ("rule", "baseline")),
+        and all(
+            getattr(settings.model, key) == saved["model"][key] for key in ("rule", "baseline")
+        ),
         f"{path} has another policy, model.rule or model.baseline; resume without changing them",
     )
     limits, seconds = settings.trainer, checkpoint["callbacks"]["Supervisor"]["seconds"]

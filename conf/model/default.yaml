@@ -13,6 +13,7 @@ replay_capacity: 100000  # transitions
 replay_symmetries: true  # replay each instance under a random symmetry of the square
 ratio_clip: 0.2          # importance ratios act only within 1 +- this
 transition_share: 0.2    # of the transitions, drawn for the policy's gradient
+searched_share: 0.0      # of the budget, at its start, spent on tours from the search engine
 
 baseline: shared         # shared (the mean of an instance's rollouts) or critic
 q_weight: 0.25           # share of the advantage that comes from the twin Q

@@ -2,12 +2,15 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
+from numba.core import event
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable)
@@ -42,6 +45,28 @@ def helper(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A `helper` that is merged into each caller."""
     return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    """Say so, once, if a kernel has to be compiled inside."""
+    with event.install_listener("numba:compile", _Announcer()):
+        yield
+
+
+class _Announcer(event.Listener):
+    announced = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.announced:
+            print(
+                "Compiling the solver. This happens once, and takes under a minute.",
+                file=sys.stderr,
+            )
+        self.announced = True
+
+    def on_end(self, _: event.Event) -> None:
+        """Only the start matters."""
 
 
 @cache

@@ -34,6 +34,11 @@ class Budget:
     def elapsed(self) -> float:
         return time.perf_counter() - self.started
 
+    @property
+    def is_open(self) -> bool:
+        """No limit has been set."""
+        return self.seconds is None and self.iterations is None
+
     def exhausted(self, iteration: int) -> bool:
         return self.interrupted or self.used(iteration) >= 1
 
@@ -46,21 +51,24 @@ class Budget:
             shares.append(iteration / self.iterations if self.iterations else 1.0)
         return min(1.0, max(shares))
 
+    def moment(self, iteration: int) -> dict[str, float]:
+        """The part of a tracking record that says how far the run has come."""
+        return {"step": iteration, "seconds": self.elapsed, "progress": self.used(iteration)}
+
     def keep_back(self, seconds: float) -> None:
         """Leave time for work that follows the search."""
         if self.seconds is not None:
             self.seconds = max(self.seconds - seconds, self.seconds / 2)
 
     @contextmanager
-    def ending_on_signals(self) -> Iterator[None]:
-        """Inside, Ctrl-C and SIGTERM end the budget instead of the process."""
+    def ending_on(self, *numbers: signal.Signals) -> Iterator[None]:
+        """Inside, these signals end the budget instead of the process."""
 
         def interrupt(*_: object) -> None:
             self.interrupted = True
 
         may_handle = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if may_handle else ()
-        previous = {number: signal.signal(number, interrupt) for number in numbers}
+        previous = {number: signal.signal(number, interrupt) for number in numbers if may_handle}
         try:
             yield
         finally:

@@ -1,1 +1,30 @@
-"""x"""
+"""The `epose` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from epose.cli import learning, routing
+from epose.errors import EposeError
+from epose.formats.text_tables import printable
+
+app = typer.Typer(
+    help="Routes for TSP, CVRP, split-delivery and arc routing, by search or by a learned policy.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (routing.solve, routing.check, routing.compare, learning.sweep):
+    app.command()(command)
+for hydra_command in (learning.train, learning.test):
+    app.command(add_help_option=False)(hydra_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="epose")
+    except EposeError as error:
+        print(f"error: {printable(error)}", file=sys.stderr)
+        sys.exit(error.exit_status)

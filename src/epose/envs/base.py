@@ -62,6 +62,13 @@ class State(NamedTuple):
         return self._make(None if field is None else take_rows(field, chosen) for field in self)
 
 
+def fit_unit_square(coords: np.ndarray) -> np.ndarray:
+    """Shift and scale (..., N, 2) points into the unit square, keeping their aspect ratio."""
+    shifted = coords - coords.min(axis=-2, keepdims=True)
+    extent = shifted.max(axis=(-2, -1), keepdims=True)
+    return shifted / np.where(extent > 0, extent, 1)
+
+
 def take_rows(table: Tensor, index: Tensor) -> Tensor:
     """`table[b, index[b, s]]`, by whole rows. (B, M, ...), (B, S) -> (B, S, ...)"""
     count, rows = table.shape[:2]

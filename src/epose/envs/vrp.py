@@ -38,7 +38,9 @@ class CvrpEnv(Env):
         is_depot[:, 0] = 1
         share = (batch.demand / batch.capacity[:, None]).clamp(max=2)[..., None]
         radius = from_depot.norm(dim=-1, keepdim=True)
-        return torch.cat([4 * batch.coords - 2, 2 * from_depot, 3 * radius, 5 * share, is_depot], -1)
+        return torch.cat(
+            [4 * batch.coords - 2, 2 * from_depot, 3 * radius, 5 * share, is_depot], -1
+        )
 
     def context_width(self, embedding_width: int) -> int:
         return 1

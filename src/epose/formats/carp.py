@@ -90,7 +90,11 @@ def _listed_row(content: str, group: str | None, line: int) -> _Row:
     fields = {_LABELS.get(k, k): v for k, v in zip(words[::2], words[1::2], strict=False)}
     is_required = group.startswith("required") if group else "demand" in fields
     needed = {"cost", "demand"} if is_required else {"cost"}
-    if not match or len(words) % 2 or not needed <= fields.keys() <= {"cost", "demand", "serv_cost"}:
+    if (
+        not match
+        or len(words) % 2
+        or not needed <= fields.keys() <= {"cost", "demand", "serv_cost"}
+    ):
         raise InputError(
             f"line {line}: cannot read {content[:60]!r}; write ( from, to) cost C"
             + " demand D" * is_required

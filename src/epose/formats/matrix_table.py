@@ -26,8 +26,10 @@ def read_matrix(sheets: list[Sheet]) -> Stops:
     header = rows[0].cells
     demand_column = next(iter(meanings(header).get("demand", ())), None)
     width = len(header) - (demand_column is not None)
-    has_header = len(rows) > width or not all(map(_is_filled_number, header[1:])) or (
-        len(rows) == width and _labels_agree(rows)
+    has_header = (
+        len(rows) > width
+        or not all(map(_is_filled_number, header[1:]))
+        or (len(rows) == width and _labels_agree(rows))
     )
     body = rows[has_header:]
     require(len(body) > 1 and width - len(body) in (0, 1), _UNRECOGNISED)
@@ -52,7 +54,11 @@ def read_matrix(sheets: list[Sheet]) -> Stops:
         demands = [row.cells[demand_column] for row in body]
         demands[0] = demands[0] or "0"
         stops.demand = parse_numbers(
-            demands, lambda row: f"line {body[row].line}, column demand", sheet.delimiter, mark, False
+            demands,
+            lambda row: f"line {body[row].line}, column demand",
+            sheet.delimiter,
+            mark,
+            False,
         )
     return stops
 
@@ -80,7 +86,9 @@ def _block(sheet: Sheet) -> list[Row]:
     width = max(len(row.cells) for row in rows)
     padded = [row.cells + [""] * (width - len(row.cells)) for row in rows]
     used = [column for column in range(width) if any(cells[column] for cells in padded)]
-    return [Row(row.line, [cells[c] for c in used]) for row, cells in zip(rows, padded, strict=True)]
+    return [
+        Row(row.line, [cells[c] for c in used]) for row, cells in zip(rows, padded, strict=True)
+    ]
 
 
 def _labels_agree(rows: list[Row]) -> bool:
@@ -110,5 +118,7 @@ def _aligned(
         return [header[column] for column in columns], columns
     for label in labels:
         if label not in column_of:
-            raise InputError(f"{_UNRECOGNISED}, with the same labels ({label[:40]!r} has no column)")
+            raise InputError(
+                f"{_UNRECOGNISED}, with the same labels ({label[:40]!r} has no column)"
+            )
     return labels, [column_of[label] for label in labels]

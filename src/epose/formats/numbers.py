@@ -40,7 +40,9 @@ def is_number(word: str) -> bool:
 
 
 def not_a_number(word: str, line: int) -> InputError:
-    remedy = "write decimals with a point" if re.fullmatch(r"[-\d.]*,[\d,.]*", word) else "correct it"
+    remedy = (
+        "write decimals with a point" if re.fullmatch(r"[-\d.]*,[\d,.]*", word) else "correct it"
+    )
     return InputError(f"line {line}: {word[:40]!r} is not a number; {remedy}")
 
 

@@ -67,7 +67,9 @@ class _Table:
                     "put quotes round any cell that contains the separator"
                 )
             row.cells.extend([""] * (width - len(row.cells)))
-        used = [c for c in self.columns.get("unsupported", ()) if any(r.cells[c] for r in self.rows)]
+        used = [
+            c for c in self.columns.get("unsupported", ()) if any(r.cells[c] for r in self.rows)
+        ]
         require(
             not used,
             f"columns {', '.join(self.header[c] for c in used)} are unsupported; "

@@ -132,7 +132,9 @@ def read_tsplib(text: str) -> Stops:
     problem = _PROBLEMS[document.word("TYPE", _PROBLEMS, "CVRP" if has_demand else "TSP")]
     require(
         has_demand == (problem != "tsp"),
-        "TYPE says TSP, but there is a DEMAND_SECTION" if has_demand else "DEMAND_SECTION is missing",
+        "TYPE says TSP, but there is a DEMAND_SECTION"
+        if has_demand
+        else "DEMAND_SECTION is missing",
     )
     size = document.count("DIMENSION")
     require_within(size or 0, MAX_STOPS, "stops (DIMENSION)")

@@ -47,7 +47,9 @@ def from_edges(edges: Iterable[Sequence[Any]], **options: Any) -> ArcInstance:
     """Arc routing on rows of (from, to, cost, demand[, oneway]). A demand above 0 is served."""
     rows = [tuple(row) for row in edges]
     for index, row in enumerate(rows):
-        require(len(row) in (4, 5), f"edge {index} is {row}, not (from, to, cost, demand[, oneway])")
+        require(
+            len(row) in (4, 5), f"edge {index} is {row}, not (from, to, cost, demand[, oneway])"
+        )
     cost, demand, oneway = _numbers([(*row, 0)[2:5] for row in rows], "edges").reshape(-1, 3).T
     require(np.isin(oneway, (0, 1)).all(), "oneway must be True or False")
     tails, heads = ([_id(row[end]) for row in rows] for end in (0, 1))

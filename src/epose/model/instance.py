@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -75,6 +76,7 @@ class StreetMap:
     shapes: list[np.ndarray]  # (k, 2) lat, lon from the edge's tail to its head
     banned_turns: np.ndarray  # (k, 2) arcs that may not follow each other
     unreachable: np.ndarray  # edges that were asked for, but cannot be reached and left
+    from_osm: bool  # and so owes OpenStreetMap a credit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -106,6 +108,21 @@ class ArcInstance(_Instance):
         if self.streets is None:
             return VertexNetwork(self.ends, self.cost, self.oneway, self.depot)
         return TurnNetwork(self.ends, self.cost, self.oneway, self.depot, self.streets.banned_turns)
+
+    def unreachable_streets(self) -> list[dict[str, Any]]:
+        """The streets of a map that were asked for, but cannot be served."""
+        if self.streets is None:
+            return []
+        return [
+            {
+                "index": edge,
+                "name": self.streets.names[edge],
+                "from": self.ids[self.ends[edge, 0]],
+                "to": self.ids[self.ends[edge, 1]],
+                "length": round(float(self.cost[edge]), 2),
+            }
+            for edge in self.streets.unreachable.tolist()
+        ]
 
     def edge_label(self, edge: int) -> str:
         tail, head = (self.ids[vertex] for vertex in self.ends[edge])

@@ -53,7 +53,9 @@ class Encoder(nn.Module):
         feature_count += Geometry.surrounding_count() * self.sees_crowding
         self.embed = nn.Linear(feature_count, settings.width)
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
-        self.final_norm = nn.LayerNorm(settings.width) if settings.norm == "layer" else nn.Identity()
+        self.final_norm = (
+            nn.LayerNorm(settings.width) if settings.norm == "layer" else nn.Identity()
+        )
 
     def forward(self, features: Tensor, geometry: Geometry) -> Tensor:
         """(B, N, F) -> (B, N, D)"""

@@ -121,5 +121,7 @@ class Policy(nn.Module):
         query = query + take_rows(encoding.context_queries, context)
         if glimpse is None:
             return query
-        shifts = None if dynamic is None else (dynamic, self.dynamic_shifts[1], self.dynamic_shifts[2])
+        shifts = (
+            None if dynamic is None else (dynamic, self.dynamic_shifts[1], self.dynamic_shifts[2])
+        )
         return glimpse.attend(query, state.current, blocked, shifts)

@@ -1,33 +1,22 @@
-"""From the policy's walks to solutions in an instance's own terms."""
-
-from collections.abc import Sequence
+"""From the policy's walks to plans. Both number the depot 0 and the customers from 1."""
 
 import numpy as np
 from torch import Tensor
 
 from epose.envs import Batch, Env
-from epose.model.instance import NodeInstance
-from epose.model.solution import Route, Solution
+from epose.tasks.model import DEPOT, Plan
 
 
-def depot_first(instance: NodeInstance) -> np.ndarray:
-    """The instance's positions in the order in which the policy numbers its nodes."""
-    return np.append(instance.depot, np.delete(np.arange(instance.size), instance.depot))
-
-
-def walks_to_solutions(
-    env: Env, batch: Batch, walks: Tensor, instances: Sequence[NodeInstance]
-) -> list[Solution]:
-    """Unchecked solutions, one for each row of `walks` (B, T + 1)."""
+def walks_to_plans(env: Env, batch: Batch, walks: Tensor) -> list[Plan]:
+    """One plan for each row of `walks` (B, T + 1)."""
     amounts = env.amounts(batch, walks[:, None])
-    all_units = [None] * len(walks) if amounts is None else amounts[:, 0].cpu().numpy()
-    solutions = []
-    for instance, walk, units in zip(instances, walks.cpu().numpy(), all_units, strict=True):
-        stops, routes = depot_first(instance)[walk], []
-        cuts = np.flatnonzero(walk == 0).tolist() if env.has_depot else []
-        for after, before in zip([-1, *cuts], [*cuts, len(walk)], strict=True):
-            part = slice(after + 1, before)
-            given = None if units is None else [instance.loads.quantity(u) for u in units[part]]
-            routes.append(Route([instance.ids[stop] for stop in stops[part]], given))
-        solutions.append(Solution(instance.problem, routes))
-    return solutions
+    amounts = batch.demand.gather(1, walks) if amounts is None else amounts[:, 0]
+    plans = []
+    for walk, units in zip(walks.cpu().numpy(), amounts.cpu().numpy(), strict=True):
+        if not env.has_depot:
+            walk = np.roll(walk, -int(walk.argmin()))
+        walk, units = np.append(walk, DEPOT), np.append(units, 0)
+        # The depot stays only where it closes a route.
+        kept = (walk != DEPOT) | (np.append(DEPOT, walk[:-1]) != DEPOT)
+        plans.append(Plan(2 * walk[kept], units[kept]))
+    return plans

@@ -33,6 +33,12 @@ class Run(Protocol):
     def advance(self, count: int, progress: float, expected_iterations: float) -> None: ...
 
 
+def default_seconds(instance: Instance) -> float:
+    """A short search that suits the instance's size."""
+    per_task = 0.002 if instance.problem == "tsp" else 0.02
+    return min(max(per_task * instance.size, 0.1), 30.0)
+
+
 def prepare_runs(
     instance: Instance,
     tasks: Tasks,
@@ -91,7 +97,7 @@ def _follow_leader(runs: Sequence[Run]) -> None:
 
 
 def _record(runs: Sequence[Run], tracker: Tracker, budget: Budget, done: int) -> None:
-    record = {"step": done, "seconds": budget.elapsed, "progress": budget.used(done)}
+    record = budget.moment(done)
     record["cost"] = float(min(run.cost for run in runs))
     if (best := min(run.best_cost for run in runs)) < np.inf:
         record["best"] = float(best)

@@ -26,16 +26,27 @@ class FleetProblem:
         self.start = start or savings_plan(tasks, self.neighbours)
         used = int((self.start.arcs == DEPOT).sum())
         self.route_count = min(vehicles or np.inf, used + 2 + used // 10)
-        self.scale = typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1.0
+        self.scale = (
+            typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1.0
+        )
 
 
 class FleetRun:
     chunk = 1000  # iterations between looks at the clock
 
     def __init__(
-        self, problem: FleetProblem, generator: np.random.Generator, moves: Moves, schedule: Schedule
+        self,
+        problem: FleetProblem,
+        generator: np.random.Generator,
+        moves: Moves,
+        schedule: Schedule,
     ) -> None:
-        self.problem, self.tasks, self.moves, self.schedule = problem, problem.tasks, moves, schedule
+        self.problem, self.tasks, self.moves, self.schedule = (
+            problem,
+            problem.tasks,
+            moves,
+            schedule,
+        )
         self.random = random_state(generator)
         self.state = empty_routes(self.tasks, int(problem.route_count))
         self.scratch = empty_scratch(self.state)
@@ -89,4 +100,6 @@ class FleetRun:
         self.iterations += count
         for (name, usual), violating in zip(self.usual_penalties.items(), violations, strict=True):
             factor = np.exp(schedule.penalty_gain * (violating / count - schedule.infeasible_share))
-            self.ledger[name] = min(max(self.ledger[name] * factor, usual / 100), usual * _PENALTY_RANGE)
+            self.ledger[name] = min(
+                max(self.ledger[name] * factor, usual / 100), usual * _PENALTY_RANGE
+            )

@@ -61,8 +61,13 @@ def descend(graph: Graph, tour: Tour, searches: int, undoable: bool) -> None:
 
 @kernel
 def kick_and_repair(
-    graph: Graph, tour: Tour, best: np.ndarray, best_length: float, temperature: float,
-    random: np.ndarray, count: int,
+    graph: Graph,
+    tour: Tour,
+    best: np.ndarray,
+    best_length: float,
+    temperature: float,
+    random: np.ndarray,
+    count: int,
 ) -> float:
     """`count` rounds under the annealing rule. Returns the length of the tour kept in `best`."""
     status = tour.status
@@ -114,7 +119,9 @@ def _improve_from(graph: Graph, tour: Tour, t1: int, touched: np.ndarray) -> boo
 
 
 @inline
-def _best_step(graph: Graph, tour: Tour, t1: int, t2: int, gain: float, touched: np.ndarray) -> Step:
+def _best_step(
+    graph: Graph, tour: Tour, t1: int, t2: int, gain: float, touched: np.ndarray
+) -> Step:
     """The first step that shortens the tour, or else the one with the greatest open gain."""
     best, after_t2 = Step(0.0, False, -1, -1, -1, -1), node_at(tour, t2, 1)
     for rank in range(graph.candidates.shape[1]):
@@ -137,8 +144,16 @@ def _best_step(graph: Graph, tour: Tour, t1: int, t2: int, gain: float, touched:
 
 @inline
 def _best_ending(
-    graph: Graph, tour: Tour, t1: int, t2: int, t3: int, t4: int, side: int, gain: float,
-    touched: np.ndarray, best: Step,
+    graph: Graph,
+    tour: Tour,
+    t1: int,
+    t2: int,
+    t3: int,
+    t4: int,
+    side: int,
+    gain: float,
+    touched: np.ndarray,
+    best: Step,
 ) -> Step:
     span, beside_t4 = steps_between(tour, t2, t3), node_at(tour, t4, side)
     for rank in range(graph.candidates.shape[1]):
@@ -209,7 +224,12 @@ def _kick(graph: Graph, tour: Tour, random: np.ndarray) -> None:
     middle = one + two + three - low - high
     if not 0 < low < middle < high:
         return
-    ends = (start, node_at(tour, start, low), node_at(tour, start, middle), node_at(tour, start, high))
+    ends = (
+        start,
+        node_at(tour, start, low),
+        node_at(tour, start, middle),
+        node_at(tour, start, high),
+    )
     a, b, c, d = ends
     firsts = (node_at(tour, a, 1), node_at(tour, b, 1), node_at(tour, c, 1), node_at(tour, d, 1))
     for cut in range(4):  # each end is joined to what followed the opposite one

@@ -34,14 +34,27 @@ class TourProblem:
             start = Plan.unsplit(tasks, np.append(arcs[arcs != DEPOT], DEPOT))
         self.start = start
         if not tasks.reversible:
-            matrix = tasks.distances.compact if len(tasks.distances.compact) else tasks.distances.exact
-            near = np.argsort(matrix + np.diag(np.full(len(nodes), np.inf)), axis=1)[:, : near.shape[1]]
+            matrix = (
+                tasks.distances.compact if len(tasks.distances.compact) else tasks.distances.exact
+            )
+            near = np.argsort(matrix + np.diag(np.full(len(nodes), np.inf)), axis=1)[
+                :, : near.shape[1]
+            ]
         pairs = np.stack([nodes.repeat(near.shape[1]), near.ravel()])
         if plane is not None:
-            pairs = np.hstack([pairs.reshape(2, len(nodes), -1)[..., :NEAREST].reshape(2, -1), _delaunay_pairs(plane)])
+            pairs = np.hstack(
+                [
+                    pairs.reshape(2, len(nodes), -1)[..., :NEAREST].reshape(2, -1),
+                    _delaunay_pairs(plane),
+                ]
+            )
         self.mean_edge = total_cost(tasks, start.arcs) / len(nodes)
-        candidates, reach = _shortest_per_node(tasks.distances, np.ascontiguousarray(pairs), len(nodes), CANDIDATES)
-        self.graph = Graph(tasks.distances, candidates, reach, tasks.reversible, 1e-10 * self.mean_edge)
+        candidates, reach = _shortest_per_node(
+            tasks.distances, np.ascontiguousarray(pairs), len(nodes), CANDIDATES
+        )
+        self.graph = Graph(
+            tasks.distances, candidates, reach, tasks.reversible, 1e-10 * self.mean_edge
+        )
 
 
 def _delaunay_pairs(plane: np.ndarray) -> np.ndarray:
@@ -66,7 +79,10 @@ def _shortest_per_node(
         gap, rank = distance(distances, node, other), count - 1
         if gap < reach[node, rank] and other not in candidates[node]:
             while rank and gap < reach[node, rank - 1]:
-                candidates[node, rank], reach[node, rank] = candidates[node, rank - 1], reach[node, rank - 1]
+                candidates[node, rank], reach[node, rank] = (
+                    candidates[node, rank - 1],
+                    reach[node, rank - 1],
+                )
                 rank -= 1
             candidates[node, rank], reach[node, rank] = other, gap
     return candidates, reach
@@ -78,7 +94,9 @@ class TourRun:
         self.random = random_state(generator)
         self.best_order = np.zeros(len(problem.tasks.demand), np.int32)
         self.best_cost = np.inf
-        self.chunk = 100 if len(self.best_order) < 20_000 else 10  # kicks between looks at the clock
+        self.chunk = (
+            100 if len(self.best_order) < 20_000 else 10
+        )  # kicks between looks at the clock
         self.adopt(problem.start)
 
     @property

@@ -58,6 +58,8 @@ def street_instance(name: str, roads: Roads, options: Options, selection: Select
 
     unreachable = np.flatnonzero(wanted & ~reachable)
     names = [_street_name(piece.way) for piece in pieces]
+    shapes = [piece.shape for piece in pieces]
+    from_osm = any("highway" in way.tags for way in roads.ways)
     edges = Edges(
         [piece.nodes[0] for piece in pieces],
         [piece.nodes[-1] for piece in pieces],
@@ -65,7 +67,7 @@ def street_instance(name: str, roads: Roads, options: Options, selection: Select
         demand,
         required=wanted & reachable,
         oneway=oneway,
-        streets=StreetMap(names, [piece.shape for piece in pieces], banned, unreachable),
+        streets=StreetMap(names, shapes, banned, unreachable, from_osm),
         notes=(*roads.notes, note),
     )
     return edges.instance(name, replace(options, depot=junctions[depot]))
@@ -88,7 +90,10 @@ def _cut_at_junctions(roads: Roads) -> list[Piece]:
         # A loop is cut in two, so that the ends of an edge always tell its direction.
         cuts += [(a + b) // 2 for a, b in pairwise(cuts) if way.nodes[a] == way.nodes[b]]
         for a, b in pairwise(sorted(cuts)):
-            shape, metres = points[offset + a : offset + b + 1], steps[offset + a : offset + b].sum()
+            shape, metres = (
+                points[offset + a : offset + b + 1],
+                steps[offset + a : offset + b].sum(),
+            )
             pieces.append(Piece(way, way.nodes[a : b + 1], shape, metres, way.oneway))
         offset += last + 1
     return pieces
@@ -155,7 +160,9 @@ def _banned_turns(roads: Roads, pieces: list[Piece]) -> np.ndarray:
             named = [arc for arc in exits if pieces[arc // 2].way.id == rule.to_way]
             if rule.from_way == rule.to_way:  # the same way leads both on and back
                 turns_round = rule.kind.endswith("u_turn")
-                named = [arc for arc in named if (first_step(arc) == first_step(back)) == turns_round]
+                named = [
+                    arc for arc in named if (first_step(arc) == first_step(back)) == turns_round
+                ]
             forbidden = named if rule.kind.startswith("no_") else set(exits) - set(named)
             banned += [(back ^ 1, arc) for arc in forbidden]
     return np.array(banned, np.int64).reshape(-1, 2)

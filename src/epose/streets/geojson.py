@@ -1,9 +1,8 @@
 """GeoJSON: lines as roads, and polygons as the area to serve."""
 
+import json
 from pathlib import Path
 from typing import Any
-
-import json
 
 import shapely
 from shapely.geometry import shape
@@ -48,5 +47,11 @@ def _features(path: Path) -> list[tuple[Any, dict]]:
             for feature in features
             if feature.get("geometry", feature)
         ]
-    except (ValueError, TypeError, AttributeError, LookupError, shapely.errors.ShapelyError) as error:
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        LookupError,
+        shapely.errors.ShapelyError,
+    ) as error:
         raise InputError(f"{path} is not valid GeoJSON ({error})") from None

@@ -42,11 +42,11 @@ def graph_roads(graph: Any) -> Roads:
     roads = Roads(notes=[NO_RESTRICTIONS])
     id_of: dict[Any, Id] = {n: n if isinstance(n, int) else str(n) for n in graph.nodes}
     for node, data in graph.nodes(data=True):
-        require("x" in data and "y" in data, f"node {node} needs the attributes x (lon) and y (lat)")
+        require(
+            "x" in data and "y" in data, f"node {node} needs the attributes x (lon) and y (lat)"
+        )
         roads.places[id_of[node]] = float(data["y"]), float(data["x"])
-    lines = [
-        (id_of[tail], id_of[head], data) for tail, head, data in graph.edges(data=True)
-    ]
+    lines = [(id_of[tail], id_of[head], data) for tail, head, data in graph.edges(data=True)]
     keys = [(tail, head, _bends(roads, tail, head, data)) for tail, head, data in lines]
     unpaired = Counter(keys)
     for number, (key, (tail, head, data)) in enumerate(zip(keys, lines, strict=True)):

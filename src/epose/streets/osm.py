@@ -51,7 +51,9 @@ def _ways_and_restrictions(file: Any, roads: Roads) -> list[tuple[int, list[Id],
         else:
             roads.restrictions += _restrictions(item, tags)
     if over_ways:
-        roads.notes.append(f"{over_ways} turn restriction(s) via a way, not a node, are not applied.")
+        roads.notes.append(
+            f"{over_ways} turn restriction(s) via a way, not a node, are not applied."
+        )
     return ways
 
 
@@ -60,6 +62,8 @@ def _restrictions(relation: Any, tags: dict[str, str]) -> Iterator[Restriction]:
     exempt = {"motorcar", "motor_vehicle"} & set(tags.get("except", "").split(";"))
     if kind.startswith(("no_", "only_")) and not exempt:
         members = [(member.role, member.ref) for member in relation.members]
-        roles = ([ref for role, ref in members if role == wanted] for wanted in ("from", "via", "to"))
+        roles = (
+            [ref for role, ref in members if role == wanted] for wanted in ("from", "via", "to")
+        )
         for from_way, via, to_way in product(*roles):
             yield Restriction(from_way, via, to_way, kind)

@@ -34,7 +34,9 @@ class Roads:
 
     def add(self, id_: Id, nodes: list[Id], tags: Mapping[str, Any]) -> None:
         """Add a way in the direction that its tags give, unless they close it."""
-        nodes = [node for node, before in zip(nodes, [None, *nodes], strict=False) if node != before]
+        nodes = [
+            node for node, before in zip(nodes, [None, *nodes], strict=False) if node != before
+        ]
         if len(nodes) > 1 and is_drivable(tags):
             direction = _direction(tags)
             self.ways.append(Way(id_, nodes[:: direction or 1], direction != 0, tags))
@@ -73,4 +75,6 @@ def _direction(tags: Mapping[str, Any]) -> int:
         return -1
     if oneway:
         return int(oneway in ("yes", "true", "1", "1.0"))
-    return int(tag(tags, "junction") in ("roundabout", "circular") or road_class(tags) == "motorway")
+    return int(
+        tag(tags, "junction") in ("roundabout", "circular") or road_class(tags) == "motorway"
+    )

@@ -8,7 +8,13 @@ from epose.errors import require
 from epose.model.options import Options
 
 _MAIN = ("motorway", "trunk", "primary", "secondary", "tertiary")
-PUBLIC = (*_MAIN, *(f"{road}_link" for road in _MAIN), "unclassified", "residential", "living_street")
+PUBLIC = (
+    *_MAIN,
+    *(f"{road}_link" for road in _MAIN),
+    "unclassified",
+    "residential",
+    "living_street",
+)
 DRIVABLE = (*PUBLIC, "service", "road")
 
 

@@ -1,0 +1,132 @@
+"""The paper's protocol: many seeded runs of several methods, each saved as it finishes."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+
+from epose.errors import InputError, require
+from epose.files import make_folder, read_text, write_text
+from epose.formats.json_solution import solution_to_dict
+from epose.model.instance import Instance
+from epose.tracking import ProgressBar, Tracker
+
+FORMAT = 1
+
+# By instance name, then method: each run's JSON document.
+Runs = dict[str, dict[str, list[dict[str, Any]]]]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """What must stay the same for the runs in one folder to be comparable."""
+
+    iterations: int | None
+    time_limit: float | None
+    seed: int
+
+
+class Job(NamedTuple):
+    instance: Instance
+    method: str
+    number: int
+
+    def path(self, folder: Path) -> Path:
+        return folder / "runs" / self.instance.name / f"{self.method}-{self.number}.json"
+
+
+def run_all(
+    solve: Callable[..., Any],
+    instances: Sequence[Instance],
+    methods: Sequence[str],
+    runs: int,
+    protocol: Protocol,
+    folder: Path,
+    workers: int,
+) -> Runs:
+    """Make the runs that `folder` lacks, and return them all."""
+    _claim(folder, protocol, instances)
+    jobs = [Job(i, method, k) for i in instances for method in methods for k in range(runs)]
+    missing = [job for job in jobs if not job.path(folder).exists()]
+    calls = [joblib.delayed(_run)(solve, job, protocol, k) for k, job in enumerate(missing)]
+    with Tracker([ProgressBar("runs", shown=("step",))]) as tracker:
+        # Workers only compute, so they need not share a file system.
+        for done, (index, document) in enumerate(_as_finished(calls, workers), 1):
+            write_text(missing[index].path(folder), json.dumps(document))
+            tracker.record({"step": done, "progress": done / len(missing)})
+    found: Runs = {}
+    for job in jobs:
+        by_method = found.setdefault(job.instance.name, {})
+        by_method.setdefault(job.method, []).append(_read_json(job.path(folder)))
+    return found
+
+
+def _run(solve: Callable[..., Any], job: Job, protocol: Protocol, index: int) -> tuple[int, dict]:
+    result = solve(
+        job.instance,
+        method=job.method,
+        iterations=protocol.iterations,
+        time_limit=protocol.time_limit,
+        seed=protocol.seed + job.number,
+        start_seed=protocol.seed,
+    )
+    if result.interrupted:  # half a run must not pass for a whole one
+        raise KeyboardInterrupt
+    return index, solution_to_dict(result.solution) | result.run | {"history": result.history}
+
+
+def _as_finished(calls: list, workers: int) -> Iterator[tuple[int, dict]]:
+    if joblib.parallel.get_active_backend()[0].supports_return_generator:
+        yield from joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)(calls)
+        return
+    wave = joblib.effective_n_jobs(workers)  # Ray's back end answers only when all are done
+    with joblib.Parallel(workers) as parallel:
+        for start in range(0, len(calls), wave):
+            yield from parallel(calls[start : start + wave])
+
+
+def _claim(folder: Path, protocol: Protocol, instances: Sequence[Instance]) -> None:
+    """Record what the folder's runs are of, and refuse to mix them with others."""
+    names = [instance.name for instance in instances]
+    require(len(set(names)) == len(names), "two of the files have the same name; rename one")
+    make_folder(folder)
+    path = folder / "comparison.json"
+    saved: dict[str, Any] = {"format": FORMAT, "protocol": asdict(protocol), "instances": {}}
+    if path.exists():
+        saved = _read_json(path)
+    else:
+        require(not any(folder.glob("summary.*")), f"{folder} holds other results; choose another")
+    require(
+        saved.get("protocol") == asdict(protocol),
+        f"{folder} holds runs with {saved.get('protocol')}; use the same, or another --out-dir",
+    )
+    for instance in instances:
+        digest = _digest(instance)
+        require(
+            saved["instances"].setdefault(instance.name, digest) == digest,
+            f"{folder} holds runs on a different {instance.name}; use another --out-dir",
+        )
+        make_folder(folder / "runs" / instance.name)
+    write_text(path, json.dumps(saved, indent=2))
+
+
+def _digest(instance: Instance) -> str:
+    """Of the numbers that decide an instance's solutions and costs."""
+    loads = instance.loads
+    limits = loads.capacity, instance.vehicles, instance.max_length, instance.depot
+    digest = hashlib.sha256(repr((instance.problem, *limits)).encode() + loads.demand.tobytes())
+    for name in ("coords", "matrix", "ends", "cost", "service_cost", "oneway", "required"):
+        if (array := getattr(instance, name, None)) is not None:
+            digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_text(path)))
+    except (ValueError, TypeError):
+        raise InputError(f"{path} is damaged; delete it and run again") from None

@@ -1,0 +1,48 @@
+"""Tours from the search engine, as experience for the replay buffer."""
+
+import numpy as np
+import torch
+
+from epose.envs import Batch, Env
+from epose.lit_models.replay import Experience
+from epose.model.arrays import from_coordinates
+from epose.search.engine import prepare_runs, search
+from epose.stopping import Budget
+from epose.tasks.model import DEPOT, tasks_of
+from epose.tracking import Tracker
+
+# Per node. Enough to come within about 1% of the optimum, in a few milliseconds.
+_KICKS, _RUINS = 1, 40
+
+
+def searched_experience(env: Env, batch: Batch, rollouts: int, seed: int) -> Experience:
+    """One searched solution per instance, written as `rollouts` different walks.
+
+    Deliveries are never split: the environment's rule could not reproduce other amounts.
+    """
+    random, walks = np.random.default_rng(seed), []
+    for coords, demand, capacity in zip(*(tensor.cpu().numpy() for tensor in batch), strict=True):
+        if env.has_depot:
+            instance = from_coordinates(coords, demand, capacity=capacity)
+        else:
+            instance = from_coordinates(coords)
+        # The first chunk of a tour's iterations goes to its first descent.
+        runs = prepare_runs(instance, tasks_of(instance), seed, threads=1)
+        iterations = _RUINS * batch.nodes if env.has_depot else runs[0].chunk + _KICKS * batch.nodes
+        plan = search(runs, Budget(iterations=iterations), Tracker())
+        assert plan is not None
+        respell = _shuffled_routes if env.has_depot else _rotated_tour
+        walks += [torch.tensor(respell(plan.arcs // 2, random)) for _ in range(rollouts)]
+    padded = torch.nn.utils.rnn.pad_sequence(walks, batch_first=True).to(batch.coords.device)
+    padded = padded.unflatten(0, (batch.size, rollouts))
+    return Experience(batch, padded, torch.zeros_like(padded[..., 1:], dtype=torch.float), True)
+
+
+def _rotated_tour(nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return np.roll(nodes, random.integers(len(nodes)))[:: random.choice((1, -1))].copy()
+
+
+def _shuffled_routes(nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    routes = np.split(nodes, np.flatnonzero(nodes == DEPOT)[:-1] + 1)
+    turned = [np.append(DEPOT, route[:-1][:: random.choice((1, -1))]) for route in routes]
+    return np.concatenate([turned[index] for index in random.permutation(len(routes))])

@@ -1,0 +1,78 @@
+"""The functions that `epose` exports."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from epose.errors import require
+from epose.formats.reading import read
+from epose.formats.solution_files import read_solution
+from epose.methods import SAHID_METHODS
+from epose.model import checker
+from epose.model.arrays import from_coordinates, from_distances, from_edges
+from epose.model.instance import Instance
+from epose.model.solution import Route, Served, Solution
+from epose.result import Result
+from epose.solving import choose_method, solve
+from epose.stopping import Budget
+from epose.streets.loading import from_graph, from_place
+
+if TYPE_CHECKING:
+    from epose.carp.report import Summary
+
+__all__ = [
+    "Result",
+    "Route",
+    "Served",
+    "Solution",
+    "check",
+    "compare",
+    "from_coordinates",
+    "from_distances",
+    "from_edges",
+    "from_graph",
+    "from_place",
+    "read",
+    "solve",
+]
+
+
+def check(instance: Instance, solution: Solution | Result | str | Path) -> Solution:
+    """Re-cost a solution, or a JSON, .sol or .tour file. Raises `InvalidSolution` if it is wrong."""
+    if isinstance(solution, Result):
+        solution = solution.solution
+    elif not isinstance(solution, Solution):
+        solution = read_solution(instance, Path(solution))
+    return checker.check(instance, solution)
+
+
+def compare(
+    instances: Sequence[Instance],
+    out_dir: str | Path,
+    *,
+    methods: Sequence[str] = SAHID_METHODS,
+    runs: int = 25,
+    iterations: int | None = None,
+    time_limit: float | None = None,
+    seed: int = 0,
+    jobs: int = -1,
+    wandb: bool = False,
+) -> list["Summary"]:
+    """Run each method `runs` times on each instance, and write tables and curves to `out_dir`.
+
+    Runs that the folder already holds are kept. `jobs` is joblib's `n_jobs`.
+    """
+    from epose.carp.experiment import Protocol, run_all
+    from epose.carp.report import write_report
+
+    require(instances and methods, "give at least one instance and one method")
+    require(runs >= 1 and jobs != 0, "runs and jobs must be at least 1")
+    require(seed >= 0, f"the seed must be 0 or more, not {seed}")
+    methods = list(dict.fromkeys(choose_method(i, method) for i in instances for method in methods))
+    require(
+        not Budget(time_limit, iterations).is_open or set(methods) <= set(SAHID_METHODS),
+        "an iteration of search is far smaller than one of SAHiD; give --time-limit (or --iterations)",
+    )
+    protocol = Protocol(iterations, time_limit, seed)
+    found = run_all(solve, instances, methods, runs, protocol, Path(out_dir), jobs)
+    return write_report(found, Path(out_dir), time_limit is not None, wandb)

@@ -1,0 +1,79 @@
+"""Routes as GeoJSON and GPX."""
+
+import json
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from epose.formats.text_tables import printable
+from epose.model.geometry import route_line, stop_label, stop_positions
+from epose.model.instance import Instance, NodeInstance
+from epose.model.solution import Route, Solution
+
+_ATTRIBUTION = "Map data © OpenStreetMap contributors, ODbL"
+
+
+def geojson_text(instance: Instance, solution: Solution) -> str:
+    """One LineString per route. Stops follow as Points."""
+    assert instance.coords is not None
+    lines, points = [], []
+    for number, route in enumerate(solution.routes, 1):
+        properties = {"route": number, "cost": route.cost, "load": route.load}
+        lines.append(
+            _feature("LineString", route_line(instance, instance.coords, route), properties)
+        )
+        for order, (name, place) in enumerate(_named_stops(instance, route), 1):
+            points.append(
+                _feature("Point", place, {"name": name, "on_route": number, "order": order})
+            )
+    credit = {"attribution": _ATTRIBUTION} if _is_from_osm(instance) else {}
+    return json.dumps({"type": "FeatureCollection", **credit, "features": lines + points})
+
+
+def gpx_text(instance: Instance, solution: Solution) -> str:
+    """One track per route, after a waypoint for each stop."""
+    assert instance.coords is not None
+    namespace = "http://www.topografix.com/GPX/1/1"
+    gpx = ElementTree.Element("gpx", version="1.1", creator="epose", xmlns=namespace)
+    if _is_from_osm(instance):
+        _add(_add(gpx, "metadata"), "desc", _ATTRIBUTION)
+    for number, route in enumerate(solution.routes, 1):
+        for order, (name, place) in enumerate(_named_stops(instance, route), 1):
+            waypoint = _add_point(gpx, "wpt", place)
+            _add(waypoint, "name", name)
+            _add(waypoint, "desc", f"Route {number}, stop {order}")
+    for number, route in enumerate(solution.routes, 1):
+        track = _add(gpx, "trk")
+        _add(track, "name", f"Route {number}")
+        segment = _add(track, "trkseg")
+        for place in route_line(instance, instance.coords, route):
+            _add_point(segment, "trkpt", place)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(gpx, "unicode") + "\n"
+
+
+def _is_from_osm(instance: Instance) -> bool:
+    return not isinstance(instance, NodeInstance) and bool(
+        instance.streets and instance.streets.from_osm
+    )
+
+
+def _named_stops(instance: Instance, route: Route) -> list[tuple[str, np.ndarray]]:
+    if not isinstance(instance, NodeInstance) or instance.coords is None:
+        return []
+    return [(stop_label(instance, p), instance.coords[p]) for p in stop_positions(instance, route)]
+
+
+def _feature(kind: str, lat_lon: np.ndarray, properties: dict[str, Any]) -> dict[str, Any]:
+    geometry = {"type": kind, "coordinates": lat_lon[..., ::-1].round(7).tolist()}
+    return {"type": "Feature", "properties": properties, "geometry": geometry}
+
+
+def _add(parent: ElementTree.Element, name: str, text: str | None = None) -> ElementTree.Element:
+    element = ElementTree.SubElement(parent, name)
+    element.text = text and printable(text)
+    return element
+
+
+def _add_point(parent: ElementTree.Element, name: str, place: np.ndarray) -> ElementTree.Element:
+    return ElementTree.SubElement(parent, name, lat=f"{place[0]:.7f}", lon=f"{place[1]:.7f}")

@@ -1,0 +1,1 @@
+"""Running W&B sweep files on one machine."""
