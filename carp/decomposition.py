@@ -71,7 +71,7 @@ def _group(tasks: Tasks, ends: np.ndarray, groups: int) -> np.ndarray:
     for group in range(groups):
         for piece in range(count):
             remoteness[piece] += _separation(tasks, ends, latest, piece)
-        centres[group] = latest = remoteness.argmax()
+        centres[group] = latest = int(remoteness.argmax())
         remoteness[latest] = -np.inf
     group_of = np.zeros(count, np.int64)
     for _ in range(_GROUPING_ROUNDS if groups > 1 else 0):
@@ -79,7 +79,7 @@ def _group(tasks: Tasks, ends: np.ndarray, groups: int) -> np.ndarray:
         for group, centre in enumerate(centres):
             for piece in range(count):
                 # A centre stays in its own group, so that none is empty.
-                gap = -1.0 if piece == centre else _separation(tasks, ends, centre, piece)
+                gap = -1.0 if piece == centre else _separation(tasks, ends, int(centre), piece)
                 if gap < nearest[piece]:
                     nearest[piece], group_of[piece] = gap, group
         if not _move_centres(tasks, ends, group_of, centres):

@@ -27,7 +27,7 @@ def generate(
         return Arrays.of_tours(coords)
     demand = random.integers(1, 10, (count, size))
     capacity = np.full(count, standard_capacity(size))
-    for row in np.flatnonzero(varied):
+    for row in np.flatnonzero(varied).tolist():
         demand[row], capacity[row] = _varied_loads(random, size)
         coords[row, 0] = [random.random(2), coords[row].mean(0), np.zeros(2)][random.integers(3)]
     return Arrays.of_fleets(coords[:, 0], coords[:, 1:], demand, capacity)

@@ -40,7 +40,7 @@ class TwinQ(nn.Module):
         self.from_context = nn.Linear(env.context_width(width), TWINS * 4)
         with torch.no_grad():
             for parameter in self.parameters():
-                parameter *= 0.1
+                parameter.mul_(0.1)
 
     def forward(self, encoding: Encoding, state: State, log_probs: Tensor) -> Tensor:
         """(2, B, S, N), given the policy's `log_probs` (B, S, N)."""

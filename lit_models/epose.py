@@ -4,10 +4,13 @@ import copy
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Generator, Tensor, nn
 
+from epose.datamodules.generators import generate
 from epose.envs import Batch, State
+from epose.jit import announcing_compilation
 from epose.lit_models import losses
 from epose.lit_models.base import Figures, RoutingModule
 from epose.lit_models.critics import TourCritic, TwinQ
@@ -40,6 +43,12 @@ class Epose(RoutingModule):
             (critics, self.rule.critic_rate),
             ([self.log_alpha], self.rule.temperature_rate),
         ]
+
+    def setup(self, stage: str) -> None:
+        if self.rule.searched_share:  # compiling the engine should not use up the budget
+            toy = generate(np.random.default_rng(0), self.env.has_depot, 20, 1, "uniform")
+            with announcing_compilation():
+                searched_experience(self.env, Batch.of(toy), rollouts=1, seed=0)
 
     def training_step(self, batch: Batch) -> Figures:
         """Algorithm 1: act, store, then update from the fresh and from replayed experience."""

@@ -51,7 +51,10 @@ def evaluate(overrides: Sequence[str]) -> tuple[dict[str, Any], Path]:
     seconds = time.perf_counter() - started
 
     plans = walks_to_plans(policy.env, batch.to("cpu"), walks)
-    solutions = list(map(check, instances, map(plan_to_solution, instances, plans)))
+    solutions = [
+        check(instance, plan_to_solution(instance, plan, np.arange(batch.nodes)))
+        for instance, plan in zip(instances, plans, strict=True)
+    ]
     lengths = torch.tensor([solution.cost for solution in solutions], dtype=torch.float64)
     metrics = RoutingMetrics()
     metrics.update(lengths, torch.tensor(references), seconds)

@@ -1,18 +1,18 @@
 rule: epose              # epose, pomo or attention_model
-rollouts: 16             # walks per instance
+rollouts: 32             # walks per instance
 distinct_starts: false   # start each of them at another node
 
-learning_rate: 5e-4
+learning_rate: 1e-3
 local_rate_factor: 20    # the local network and the distance slope learn this much faster
 final_rate_factor: 0.03  # the rate falls linearly to this share over the budget
 max_grad_norm: 1.0
 
 fresh_updates: 4         # each batch is cut into this many updates
 replay_updates: 1        # further updates per batch, each on a stored part
-replay_capacity: 100000  # transitions
+replay_capacity: 200000  # transitions
 replay_symmetries: true  # replay each instance under a random symmetry of the square
 ratio_clip: 0.2          # importance ratios act only within 1 +- this
-transition_share: 0.2    # of the transitions, drawn for the policy's gradient
+transition_share: 0.15   # of the transitions, drawn for the policy's gradient
 searched_share: 0.0      # of the budget, at its start, spent on tours from the search engine
 
 baseline: shared         # shared (the mean of an instance's rollouts) or critic
@@ -22,7 +22,7 @@ q_trace: 1.0             # 0 gives one-step targets
 polyak: 0.05
 critic_rate: 3e-3
 
-temperature: 0.003       # alpha at the start
+temperature: 0.01        # alpha at the start
 temperature_rate: 0.02   # 0 keeps it fixed
-entropy_start: 0.2       # target entropy as a share of log(feasible actions) ...
-entropy_end: 0.03        # ... moving linearly to this over the budget
+entropy_start: 0.3       # target entropy as a share of log(feasible actions) ...
+entropy_end: 0.05        # ... moving linearly to this over the budget

@@ -38,7 +38,7 @@ __all__ = [
 
 
 def check(instance: Instance, solution: Solution | Result | str | Path) -> Solution:
-    """Re-cost a solution, or a JSON, .sol or .tour file. Raises `InvalidSolution` if it is wrong."""
+    """Re-cost a solution, or a JSON, .sol or .tour file. A wrong one raises `InvalidSolution`."""
     if isinstance(solution, Result):
         solution = solution.solution
     elif not isinstance(solution, Solution):
@@ -71,7 +71,7 @@ def compare(
     methods = list(dict.fromkeys(choose_method(i, method) for i in instances for method in methods))
     require(
         not Budget(time_limit, iterations).is_open or set(methods) <= set(SAHID_METHODS),
-        "an iteration of search is far smaller than one of SAHiD; give --time-limit (or --iterations)",
+        "only SAHiD has a default budget here; give --time-limit or --iterations",
     )
     protocol = Protocol(iterations, time_limit, seed)
     found = run_all(solve, instances, methods, runs, protocol, Path(out_dir), jobs)

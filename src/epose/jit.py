@@ -7,16 +7,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable)
 
+# Casts for compiled code, typed as plain integers. Numba turns a mix of signed and unsigned 64-bit
+# integers into a float, and skips the wraparound test only for unsigned indices.
+signed: Callable[[Any], int] = cast(Any, np.int64)
+unsigned: Callable[[Any], int] = cast(Any, np.uint32)
+
 _PACKAGE = Path(__file__).parent
-_INTERNAL = {
+_INTERNAL: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
     "error_model": "numpy",

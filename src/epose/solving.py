@@ -19,6 +19,7 @@ from epose.model.checker import check
 from epose.model.instance import ArcInstance, Instance, NodeInstance
 from epose.result import Result
 from epose.stopping import Budget
+from epose.tasks.distances import Points
 from epose.tasks.model import DEPOT, Plan, Tasks, tasks_of
 from epose.tasks.plans import plan_to_solution
 from epose.tasks.split import total_cost
@@ -59,8 +60,6 @@ def solve(
         from epose.policy.planning import policy_for
 
         solver.policy = policy_for(instance, ckpt)
-    with announcing_compilation():
-        _load_kernels("search" if method == "hybrid" else method, instance.problem == "tsp")
 
     budget.started = time.perf_counter() - instance.read_seconds
     budget.keep_back(_finishing_seconds(instance))
@@ -104,18 +103,23 @@ class _Solver:
     threads: int = 1
     policy: Any = None
 
-    def plan(self, start_seed: int | None = None) -> Plan | None:
-        with self.tracker:
-            tasks = tasks_of(self.instance)
-            with self.budget.ending_on(signal.SIGINT):
-                if len(tasks.demand) == 1:
-                    self.tracker.record(self.budget.moment(0) | {"cost": 0, "best": 0})
-                    return Plan.unsplit(tasks, np.full(int(self.instance.problem == "tsp"), DEPOT))
-                if self.method in SAHID_METHODS:
-                    return self._sahid(tasks, self.seed if start_seed is None else start_seed)
-                if self.method == "policy":
-                    return self._decode(tasks, self.budget, self.tracker)
-                return self._search(tasks)
+    def plan(self, start_seed: int | None) -> Plan | None:
+        tasks = tasks_of(self.instance)
+        with self.budget.paused(), announcing_compilation():
+            kind = None if isinstance(tasks.distances, Points) else tasks.distances.dtype
+            _load_kernels(self.method, self.instance.problem == "tsp", kind)
+        with self.tracker, self.budget.ending_on(signal.SIGINT):
+            return self.run(tasks, self.seed if start_seed is None else start_seed)
+
+    def run(self, tasks: Tasks, start_seed: int) -> Plan | None:
+        if len(tasks.demand) == 1:
+            self.tracker.record(self.budget.moment(0) | {"cost": 0, "best": 0})
+            return Plan.unsplit(tasks, np.full(int(self.instance.problem == "tsp"), DEPOT))
+        if self.method in SAHID_METHODS:
+            return self._sahid(tasks, start_seed)
+        if self.method == "policy":
+            return self._decode(tasks, self.budget, self.tracker)
+        return self._search(tasks)
 
     def _sahid(self, tasks: Tasks, start_seed: int) -> Plan:
         from epose.carp.sahid import PAPER_ITERATIONS, SahidSettings, initial_routes, sahid
@@ -152,20 +156,19 @@ class _Solver:
 
 
 @cache
-def _load_kernels(method: str, is_tour: bool) -> None:
-    """Solve a toy, so that compiling or loading the kernels is not charged to a time limit."""
+def _load_kernels(method: str, is_tour: bool, matrix_type: np.dtype | None) -> None:
+    """Solve a toy with the same kind of distances, so that its kernels are compiled or loaded."""
     coords = np.random.default_rng(0).random((12, 2))
-    toy = (
-        from_coordinates(coords)
-        if is_tour
-        else from_coordinates(coords, np.arange(12), capacity=20)
-    )
+    demands: dict = {} if is_tour else {"demands": np.arange(12), "capacity": 20}
+    toy = from_coordinates(coords, **demands)
+    tasks = tasks_of(toy)
+    points = Points(toy.points, int(toy.metric))
+    tasks = tasks._replace(distances=np.array(tasks.distances, matrix_type) if matrix_type is not None else points)
     if method == "policy":
-        total_cost(tasks_of(toy), np.zeros(1, np.int64))
-    else:
-        _Solver(
-            toy, method, Budget(iterations=2 if method in SAHID_METHODS else 200), Tracker()
-        ).plan()
+        total_cost(tasks, np.zeros(1, np.int64))
+        return
+    method, iterations = (method, 2) if method in SAHID_METHODS else ("search", 200)
+    _Solver(toy, method, Budget(iterations=iterations), Tracker()).run(tasks, 0)
 
 
 def _finishing_seconds(instance: Instance) -> float:

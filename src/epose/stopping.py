@@ -61,6 +61,13 @@ class Budget:
             self.seconds = max(self.seconds - seconds, self.seconds / 2)
 
     @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Time spent inside is not counted."""
+        elapsed = self.elapsed
+        yield
+        self.started = time.perf_counter() - elapsed
+
+    @contextmanager
     def ending_on(self, *numbers: signal.Signals) -> Iterator[None]:
         """Inside, these signals end the budget instead of the process."""
 

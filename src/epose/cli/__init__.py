@@ -18,8 +18,8 @@ app = typer.Typer(
 )
 for command in (routing.solve, routing.check, routing.compare, learning.sweep):
     app.command()(command)
-for hydra_command in (learning.train, learning.test):
-    app.command(add_help_option=False)(hydra_command)
+app.command("train", add_help_option=False)(learning.train)
+app.command("test", add_help_option=False)(learning.evaluate)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -28,7 +28,7 @@ def train(overrides: Overrides = None, show_help: Help = False) -> None:
     return None
 
 
-def test(overrides: Overrides = None, show_help: Help = False) -> None:
+def evaluate(overrides: Overrides = None, show_help: Help = False) -> None:
     """Measure a policy on a test set. Takes Hydra overrides, such as ckpt=FILE."""
     if show_help:
         return _show_settings("test")

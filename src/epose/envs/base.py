@@ -5,7 +5,7 @@ Shapes throughout: B instances of N nodes, R rollouts of T steps, S states per i
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -59,7 +59,8 @@ class State(NamedTuple):
 
     def select(self, chosen: Tensor) -> "State":
         """The states with these positions along S. (B, K)"""
-        return self._make(None if field is None else take_rows(field, chosen) for field in self)
+        fields: list[Any] = [None if field is None else take_rows(field, chosen) for field in self]
+        return State(*fields)
 
 
 def fit_unit_square(coords: np.ndarray) -> np.ndarray:

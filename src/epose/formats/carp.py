@@ -12,7 +12,8 @@ from epose.model.options import MAX_EDGES, MAX_REQUIRED_EDGES, Options, require_
 
 _SPELLINGS = {
     "required edges": "ARISTAS_REQ EDGES_REQ REQ_EDGES REQUIRED_EDGES ARESTAS_REQUERIDAS",
-    "other edges": "ARISTAS_NOREQ EDGES_NOREQ NOREQ_EDGES NON_REQUIRED_EDGES ARESTAS_NAO_REQUERIDAS",
+    "other edges": "ARISTAS_NOREQ EDGES_NOREQ NOREQ_EDGES NON_REQUIRED_EDGES "
+    "ARESTAS_NAO_REQUERIDAS",
     "required arcs": "REQ_ARCS",
     "other arcs": "NOREQ_ARCS",
     "capacity": "CAPACITY CAPACIDAD CAPACIDADE",
@@ -134,5 +135,5 @@ def _check_counts(header: dict[str, tuple[str, str, int]], rows: list[_Row]) -> 
             found = sum(row.group == group for row in rows)
             require(
                 found == header_count(key, value, line),
-                f"line {line}: {key} says {value}, but {found} were found; correct one or the other",
+                f"line {line}: {key} says {value}, but {found} were found; correct either",
             )

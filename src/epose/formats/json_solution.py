@@ -19,9 +19,7 @@ def solution_to_dict(solution: Solution) -> dict[str, Any]:
 
 
 def _route_to_dict(route: Route) -> dict[str, Any]:
-    edges = route.edges and [
-        {"index": e, "from": start, "to": end} for e, start, end in route.edges
-    ]
+    edges = [{"index": e, "from": start, "to": end} for e, start, end in route.edges or ()] or None
     fields = {"stops": route.stops, "amounts": route.amounts, "edges": edges, "path": route.path}
     fields_and_totals = fields | {"load": route.load, "cost": route.cost}
     return {name: value for name, value in fields_and_totals.items() if value is not None}

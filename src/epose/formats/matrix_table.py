@@ -67,7 +67,7 @@ def _is_filled_number(cell: str) -> bool:
     return bool(cell and _NUMBER_LIKE.fullmatch(cell))
 
 
-def _resemblance(sheet: Sheet) -> tuple[float, bool]:
+def _resemblance(sheet: Sheet) -> tuple[bool, float]:
     """The share of cells that are numbers. Decimal commas also split well, so they lose ties."""
     cells = [cell for row in sheet.rows(_SAMPLE_ROWS) if len(row.cells) > 1 for cell in row.cells]
     share = sum(map(_is_filled_number, cells)) / max(1, len(cells))

@@ -41,7 +41,7 @@ def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | Non
     problem = {".sol": "cvrp", ".tour": "tsp"}.get(suffix, instance.problem)
     require(
         problem == instance.problem,
-        f"cannot write {path}: {suffix} is for {problem}, and this is {instance.problem}; use .json",
+        f"cannot write {path}: {suffix} is for {problem}, not {instance.problem}; use .json",
     )
 
 

@@ -78,7 +78,7 @@ class Document:
         word = next(iter(value.upper().split()), "")
         require(
             word in choices,
-            f"line {line}: {key} {word} is unsupported; the supported ones are {', '.join(choices)}",
+            f"line {line}: {key} {word} is unsupported; supported are {', '.join(choices)}",
         )
         return word
 
@@ -110,7 +110,7 @@ class _NodeTable:
             f"DIMENSION says {size}, but {len(rows)} nodes were found in {self.name}",
         )
         for row in np.flatnonzero((rows[:, 0] != np.rint(rows[:, 0])) | (abs(rows[:, 0]) > 1e15)):
-            line_number = self.numbers.line_of(row * self.width)
+            line_number = self.numbers.line_of(int(row) * self.width)
             raise InputError(f"line {line_number}: {rows[row, 0]:g} is not a node number")
         self.order = np.argsort(rows[:, 0], kind="stable")
         self.ids: list[Id] = rows[self.order, 0].astype(int).tolist()
@@ -183,7 +183,7 @@ def _matrix(document: Document, size: int) -> np.ndarray:
     expected = size * size if layout == "FULL_MATRIX" else size * (size - 1) // 2 + size * diagonal
     require(
         len(weights) == expected,
-        f"DIMENSION says {size}, so {layout} needs {expected} weights, but {len(weights)} were found",
+        f"DIMENSION says {size}, so {layout} needs {expected} weights, not {len(weights)}",
     )
     if layout == "FULL_MATRIX":
         return weights.reshape(size, size)

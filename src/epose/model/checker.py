@@ -86,7 +86,7 @@ def _check_edges(instance: ArcInstance, routes: list[Route]) -> list[Route]:
     routes = [route for route in routes if route.edges]
     served = [np.array([_arc(instance, edge) for edge in route.edges or ()]) for route in routes]
     times = np.bincount(np.concatenate([[], *served]).astype(int) // 2, None, len(instance.ends))
-    for edge in np.flatnonzero(times != instance.required):
+    for edge in np.flatnonzero(times != instance.required).tolist():
         raise InvalidSolution(
             f"edge {instance.edge_label(edge)} (index {edge}) is served {times[edge]} times, "
             f"but is {'required once' if instance.required[edge] else 'not required'}"

@@ -92,7 +92,7 @@ class Edges:
         validation.require_fleet_suffices(instance)
         trips = instance.network.round_trips.reshape(-1, 2).min(axis=1) + instance.service_cost
         trips[~self.required] = 0
-        for row in np.flatnonzero(np.isinf(trips)):
+        for row in np.flatnonzero(np.isinf(trips)).tolist():
             raise InputError(
                 f"required {self.describe(row)} cannot be reached from depot "
                 f"{instance.ids[instance.depot]} and left again; connect it or set its demand to 0"

@@ -50,5 +50,6 @@ def stretches(
         yield serving, arc_line(instance, coords, [step.arc for step in steps])
 
 
-def stop_label(instance: NodeInstance, position: int) -> str:
-    return (instance.names[position] if instance.names else "") or str(instance.ids[position])
+def stop_label(instance: Instance, position: int) -> str:
+    names = instance.names if isinstance(instance, NodeInstance) else None
+    return (names[position] if names else "") or str(instance.ids[position])

@@ -60,6 +60,12 @@ class NodeInstance(_Instance):
         assert self.coords is not None
         return metric_points(self.metric, self.coords)
 
+    def plane(self) -> np.ndarray:
+        """The stops on a plane. Places on the globe are seen from above their middle. (n, 2)"""
+        if self.metric in (Metric.GEO, Metric.HAVERSINE):
+            return self.points @ np.linalg.svd(self.points.mean(axis=0, keepdims=True))[2][1:].T
+        return self.points[:, :2]
+
     def distances(self, origins: np.ndarray, destinations: np.ndarray) -> np.ndarray:
         """Leg lengths between positions; the two arrays broadcast."""
         if self.matrix is not None:

@@ -28,7 +28,7 @@ def require_usable(values: np.ndarray, what: str, describe: Describe, signed: bo
 
 def require_demands_fit(instance: Instance, describe: Describe, remedy: str) -> None:
     loads = instance.loads
-    for row in np.flatnonzero(loads.demand > loads.capacity):
+    for row in np.flatnonzero(loads.demand > loads.capacity).tolist():
         raise InputError(
             f"{describe(row)}: demand {loads.quantity(loads.demand[row])} is above the capacity "
             f"{loads.quantity(loads.capacity)}; {remedy}"

@@ -9,7 +9,7 @@ from epose.model.instance import Instance, NodeInstance
 from epose.model.metrics import Metric
 
 _PIVOTS = 50
-_FIRST_COLOURS = ["1f77b4", "ff7f0e", "2ca02c", "9467bd", "17becf", "e377c2", "8c564b", "bcbd22", "393b79", "00695c"]
+_FIRST_COLOURS = ("1f77b4", "ff7f0e", "2ca02c", "9467bd", "17becf", "e377c2", "8c564b", "bcbd22")
 
 
 def route_colour(index: int) -> str:

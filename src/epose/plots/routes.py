@@ -95,10 +95,10 @@ def _add_lines(axes: Axes, lines: list, colours: Any, width: float, **style: Any
 
 def _label_nodes(axes: Axes, instance: Instance, points: np.ndarray) -> None:
     for position, point in enumerate(points):
-        is_stop = isinstance(instance, NodeInstance)
-        label = stop_label(instance, position) if is_stop else instance.ids[position]
         offset: Any = {"xytext": (4, 4), "textcoords": "offset points"}
-        axes.annotate(printable(label)[:24], tuple(point), fontsize=8, **offset)
+        axes.annotate(
+            printable(stop_label(instance, position))[:24], tuple(point), fontsize=8, **offset
+        )
 
 
 def _finish(axes: Axes, instance: Instance, solution: Solution, coords: np.ndarray) -> None:

@@ -106,5 +106,5 @@ def _arrows(line: np.ndarray, spacing: float, size: float) -> list:
 
 
 def _as_text(text: str) -> str:
-    """Folium puts text through Jinja, a JavaScript template and HTML. Entities survive all three."""
+    """Folium puts text through Jinja, a JavaScript template and HTML. Entities survive them."""
     return re.sub(r"[^\w .,:-]", lambda match: f"&#{ord(match[0])};", printable(text))

@@ -46,7 +46,8 @@ def decode(
     state_limit, node_limit = _CPU_CHUNK if batch.coords.is_cpu else _GPU_CHUNK
     pair_limit = _MAX_PAIRS[batch.coords.is_cpu] // batch.nodes
     step = max(1, min(state_limit // first.shape[1], node_limit, pair_limit) // batch.nodes)
-    walks, lengths = [], []
+    walks: list[Tensor] = []
+    lengths = []
     for start in range(0, batch.size, step):
         chunk = batch.select(slice(start, start + step))
         found = roll_out(policy, chunk, first[start : start + step], generator).walks

@@ -10,7 +10,6 @@ from epose.envs import Batch
 from epose.envs.base import fit_unit_square
 from epose.errors import require
 from epose.model.instance import Instance, NodeInstance
-from epose.model.metrics import Metric
 from epose.model.options import MAX_POLICY_NODES, require_within
 from epose.policy.checkpoints import load_policy, read_checkpoint
 from epose.policy.decoding import SYMMETRIES, decode
@@ -48,7 +47,7 @@ def policy_plans(
 def _rounds(policy: Policy, instance: NodeInstance, budget: Budget) -> Iterator[Plan]:
     nodes, loads = task_sources(instance), instance.loads
     capacity = loads.capacity if loads.limited else 1
-    arrays = fit_unit_square(_plane(instance)[nodes]), loads.demand[nodes], np.array(capacity)
+    arrays = fit_unit_square(instance.plane()[nodes]), loads.demand[nodes], np.array(capacity)
     batch = Batch.of(array[None] for array in arrays).to(next(policy.parameters()).device)
     starts = _WORK_PER_ROUND // instance.size**2
     for round_ in range(1 + SYMMETRIES * (starts > 1)):
@@ -59,11 +58,3 @@ def _rounds(policy: Policy, instance: NodeInstance, budget: Budget) -> Iterator[
         expected = (budget.elapsed - began) * (1 if round_ else 1 + min(starts, instance.size) / 30)
         if budget.exhausted(round_ + 1) or budget.elapsed + expected > (budget.seconds or np.inf):
             return
-
-
-def _plane(instance: NodeInstance) -> np.ndarray:
-    """Places on the globe are seen from straight above their middle."""
-    points = instance.points
-    if instance.metric in (Metric.GEO, Metric.HAVERSINE):
-        return points @ np.linalg.svd(points.mean(axis=0, keepdims=True))[2][1:].T
-    return points[:, :2]

@@ -19,8 +19,9 @@ def anneal(
     state: Routes,
     scratch: Scratch,
     moves: Moves,
-    temperature: float,
     random: np.ndarray,
+    focus: np.ndarray,
+    temperature: float,
     first: int,
     count: int,
 ) -> tuple[int, int]:
@@ -34,7 +35,7 @@ def anneal(
             sweep(tasks, neighbours, state, scratch, moves, temperature, random)
         else:
             threshold = ledger.value - temperature * np.log(1 - uniform(random))
-            ruin(tasks, neighbours, state, moves, random)
+            ruin(tasks, neighbours, state, moves, random, focus)
             settle(tasks, state, recreate(tasks, neighbours, state, moves, random, threshold))
         overloaded += ledger.overloaded > 0
         overlong += ledger.overlong > 0
@@ -42,6 +43,7 @@ def anneal(
         # Copying a large solution at each new best would take longer than finding it.
         if ledger.since_saved * 16 >= len(neighbours):
             _keep_if_best(state)
+    _keep_if_best(state)
     return overloaded, overlong
 
 
@@ -70,8 +72,9 @@ def load_plan(
     moves: Moves,
     random: np.ndarray,
     plan: Plan,
+    unplaced: np.ndarray,
 ) -> None:
-    """Make `plan` the working solution. Routes beyond the fleet are spread over the others."""
+    """Make `plan` the working solution, then insert `unplaced` and any routes beyond the fleet."""
     for index in range(len(state.visits)):
         state.visits[index].route = index if index < len(state.routes) else UNROUTED
     route = size = position = 0
@@ -93,8 +96,12 @@ def load_plan(
     for unused in range(route, len(state.routes)):
         rewrite_route(tasks, state, scratch, unused, 0, 0)
     accept_all(tasks, state)
-    for left_over in range(position, len(plan.arcs)):
-        if plan.arcs[left_over] != DEPOT:
-            owe(state, plan.arcs[left_over] >> 1, plan.amounts[left_over])
+    left_over = unplaced.copy()
+    for rest in range(position, len(plan.arcs)):
+        task = plan.arcs[rest] >> 1
+        left_over[task] = max(left_over[task], 0) + plan.amounts[rest]
+    for task in range(1, len(left_over)):
+        if left_over[task] >= 0:
+            owe(state, task, left_over[task])
             settle(tasks, state, recreate(tasks, neighbours, state, moves, random, np.inf))
     _keep_if_best(state)

@@ -35,14 +35,15 @@ def savings_plan(tasks: Tasks, neighbours: np.ndarray) -> Plan:
     return Plan(np.append(shared.arcs, direct), np.append(shared.amounts, amounts))
 
 
-def join_fragments(tasks: Tasks, neighbours: np.ndarray, depot_weight: float) -> np.ndarray:
+def join_fragments(tasks: Tasks, neighbours: np.ndarray | None, depot_weight: float) -> np.ndarray:
     """Routes, from joins ranked by their length minus `depot_weight` times the legs they spare."""
     ports = np.arange(2 * len(tasks.demand))
     may_leave = tasks.reversible | tasks.two_way.repeat(2) | (ports % 2 == 0)
     fragments = Fragments(
         np.zeros_like(ports), ports ^ 1, tasks.demand.repeat(2), tasks.duration.repeat(2), may_leave
     )
-    ends, near = np.arange(1, len(tasks.demand)), np.ascontiguousarray(neighbours[1:, :_CANDIDATES])
+    ends = np.arange(1, len(tasks.demand))
+    near = nearest_tasks(tasks, ends, 8) if neighbours is None else neighbours[1:, :_CANDIDATES].copy()
     while True:
         pairs, ranks = _candidate_joins(tasks, ends, near, depot_weight)
         if not _join(tasks, fragments, pairs[np.argsort(ranks)]):

@@ -7,13 +7,15 @@ from typing import Protocol
 import numpy as np
 
 from epose.model.instance import Instance, NodeInstance
-from epose.search.fleet import FleetProblem, FleetRun
+from epose.search.fleet import FleetProblem
+from epose.search.population import FleetRun
 from epose.search.settings import Moves, Schedule
 from epose.search.single_tour import TourProblem, TourRun
 from epose.stopping import Budget
 from epose.tasks.model import Plan, Tasks, task_sources
 from epose.tracking import Tracker
 
+DEFAULT_MOVES, DEFAULT_SCHEDULE = Moves(), Schedule()
 _SMALLEST_TOUR = 9  # below this there is no room for a double bridge
 _RECORDS = 400
 # From half-way on, threads regularly all continue from the best working solution.
@@ -45,21 +47,23 @@ def prepare_runs(
     seed: int,
     threads: int,
     start: Plan | None = None,
-    moves: Moves = Moves(),
-    schedule: Schedule = Schedule(),
+    moves: Moves = DEFAULT_MOVES,
+    schedule: Schedule = DEFAULT_SCHEDULE,
 ) -> Sequence[Run]:
     generators = np.random.default_rng(seed).spawn(threads)
-    if isinstance(instance, NodeInstance) and instance.problem == "tsp":
-        if instance.size >= _SMALLEST_TOUR:
-            flat = instance.matrix is None and instance.coords is not None
-            plane = instance.coords[task_sources(instance), :2] if flat else None
-            tour = TourProblem(tasks, plane, start)
-            return [TourRun(tour, generator) for generator in generators]
-        vehicles: int | None = 1
-    else:
-        vehicles = instance.vehicles
-    fleet = FleetProblem(tasks, vehicles, start)
+    is_tour = instance.problem == "tsp"
+    if is_tour and instance.size >= _SMALLEST_TOUR:
+        tour = TourProblem(tasks, _plane(instance), start)
+        return [TourRun(tour, generator) for generator in generators]
+    fleet = FleetProblem(tasks, 1 if is_tour else instance.vehicles, start)
     return [FleetRun(fleet, generator, moves, schedule) for generator in generators]
+
+
+def _plane(instance: Instance) -> np.ndarray | None:
+    """Each task's place on a plane, if distances follow from places."""
+    if not isinstance(instance, NodeInstance) or instance.matrix is not None:
+        return None
+    return instance.plane()[task_sources(instance)]
 
 
 def search(runs: Sequence[Run], budget: Budget, tracker: Tracker) -> Plan | None:
@@ -69,9 +73,7 @@ def search(runs: Sequence[Run], budget: Budget, tracker: Tracker) -> Plan | None
     with ThreadPoolExecutor(len(runs)) as pool:
         while not budget.exhausted(done):
             progress = (budget.used(done) - at_start) / (1 - at_start)
-            expected = done / progress if done and progress else budget.iterations or 1
-            if budget.seconds is None:
-                expected = budget.iterations or 1
+            expected = budget.iterations or max(1.0, done / (progress or 1))
             count = min(runs[0].chunk, (budget.iterations or 2**62) - done)
             if progress >= recorded + 1 / _RECORDS:
                 recorded = progress

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, inline
+from epose.jit import helper, inline, signed, unsigned
 from epose.search.routes import UNROUTED, Routes, connect, penalty, revalue, route_value, set_arc
 from epose.search.settings import Moves
 from epose.tasks.distances import distance
@@ -74,8 +74,8 @@ def _offer(
     """
     for kind in range(3 if tasks.reversible else 1):
         # Links are cut after `first` and after `second`.
-        first = state.visits[own].prev if kind == 2 else np.uint32(own)
-        second = np.uint32(theirs) if kind == 1 else state.visits[theirs].prev
+        first = state.visits[own].prev if kind == 2 else unsigned(own)
+        second = unsigned(theirs) if kind == 1 else state.visits[theirs].prev
         if state.visits[first].route != state.visits[second].route:
             if _exchange_cost(tasks, state, scratch, first, second, kind > 0) < allowance:
                 _exchange(tasks, state, scratch, first, second, kind > 0)
@@ -177,7 +177,7 @@ def rewrite_route(
     tasks: Tasks, state: Routes, scratch: Scratch, index: int, start: int, end: int
 ) -> None:
     """Make a route of `scratch.order[start:end]`, with fresh totals."""
-    route, before = state.routes[index], np.uint32(index)
+    route, before = state.routes[index], unsigned(index)
     route.size, route.load, route.travel, route.duration = 0, 0, 0.0, 0.0
     for current in scratch.order[start:end]:
         visit, prefix = state.visits[current], scratch.prefixes[current]
@@ -197,7 +197,7 @@ def _choose_directions(tasks: Tasks, state: Routes, scratch: Scratch, size: int)
     """The best direction for each visit in the order, by dynamic programming."""
     before, as_is, turned = DEPOT, 0.0, 0.0
     for position in range(size + 1):
-        arc = np.int64(state.visits[scratch.order[position]].arc) if position < size else DEPOT
+        arc = signed(state.visits[scratch.order[position]].arc) if position < size else DEPOT
         other_before, other = flipped(tasks, before), flipped(tasks, arc)
         to_as_is = as_is + link(tasks, before, arc), turned + link(tasks, other_before, arc)
         to_turned = as_is + link(tasks, before, other), turned + link(tasks, other_before, other)

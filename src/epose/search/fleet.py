@@ -1,11 +1,11 @@
-"""One annealing run on a fleet problem: its start, temperature and penalties."""
+"""A fleet problem, and one annealer on it with its penalties."""
 
 import numpy as np
 
 from epose.search.annealing import anneal, load_plan, working_plan
 from epose.search.construction import savings_plan
-from epose.search.exchanges import empty_scratch
-from epose.search.routes import empty_routes
+from epose.search.exchanges import Scratch, empty_scratch
+from epose.search.routes import Routes, empty_routes
 from epose.search.settings import Moves, Schedule
 from epose.tasks.model import DEPOT, Plan, Tasks
 from epose.tasks.neighbours import nearest_tasks, typical_gap
@@ -20,19 +20,17 @@ class FleetProblem:
 
     def __init__(self, tasks: Tasks, vehicles: int | None, start: Plan | None = None) -> None:
         self.tasks = tasks
-        customers = np.arange(1, len(tasks.demand))
-        near = nearest_tasks(tasks, customers, 64 if len(customers) <= 20_000 else 24)
+        self.all_tasks = np.arange(1, len(tasks.demand))
+        near = nearest_tasks(tasks, self.all_tasks, 64 if len(self.all_tasks) <= 20_000 else 24)
         self.neighbours = np.vstack([near[:1], near])  # row 0, the depot's, is never read
         self.start = start or savings_plan(tasks, self.neighbours)
         used = int((self.start.arcs == DEPOT).sum())
-        self.route_count = min(vehicles or np.inf, used + 2 + used // 10)
-        self.scale = (
-            typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1.0
-        )
+        self.route_count = min(vehicles or 2**62, used + 2 + used // 10)
+        self.scale = typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1
 
 
-class FleetRun:
-    chunk = 1000  # iterations between looks at the clock
+class Annealer:
+    """A working solution, and the best feasible one since the last `restart`."""
 
     def __init__(
         self,
@@ -41,22 +39,17 @@ class FleetRun:
         moves: Moves,
         schedule: Schedule,
     ) -> None:
-        self.problem, self.tasks, self.moves, self.schedule = (
-            problem,
-            problem.tasks,
-            moves,
-            schedule,
-        )
+        self.problem, self.tasks = problem, problem.tasks
+        self.moves, self.schedule = moves, schedule
         self.random = random_state(generator)
-        self.state = empty_routes(self.tasks, int(problem.route_count))
+        self.state = empty_routes(self.tasks, problem.route_count, problem.start)
         self.scratch = empty_scratch(self.state)
         self.ledger = self.state.ledger
         mean_demand = max(1.0, np.minimum(self.tasks.demand, self.tasks.capacity).mean())
         self.usual_penalties = {"load_penalty": problem.scale / mean_demand, "length_penalty": 1.0}
         for name, usual in self.usual_penalties.items():
             self.ledger[name] = schedule.first_penalty * usual
-        self.iterations = 0
-        self.adopt(problem.start)
+        self.restart(problem.start)
 
     @property
     def cost(self) -> float:
@@ -72,34 +65,29 @@ class FleetRun:
 
     def best(self) -> Plan | None:
         self.working()
-        size = self.ledger["best_size"]
-        return Plan(*map(np.array, self.state.best[:, :size])) if size else None
+        found = self.state.best[:, : self.ledger["best_size"]]
+        return Plan(*map(np.array, found)) if self.best_cost < np.inf else None
 
-    def adopt(self, plan: Plan) -> None:
-        neighbours = self.problem.neighbours
-        load_plan(self.tasks, neighbours, self.state, self.scratch, self.moves, self.random, plan)
+    def restart(
+        self, plan: Plan, unplaced: np.ndarray | None = None, focus: np.ndarray | None = None
+    ) -> None:
+        """Go on from `plan` and the `unplaced` units, ruining only around the tasks in `focus`."""
+        self.ledger["best_cost"], self.iterations = np.inf, 0
+        self.focus = self.problem.all_tasks if focus is None else focus
+        unplaced = np.full(len(self.tasks.demand), -1) if unplaced is None else unplaced
+        load_plan(*self._workspace(), plan, unplaced)
 
-    def advance(self, count: int, progress: float, expected_iterations: float) -> None:
-        schedule, size = self.schedule, len(self.tasks.demand)
-        # With few iterations per task there is no time to recover from a hot start.
-        effort = min(1.0, expected_iterations / size / schedule.full_heat_effort)
-        hottest = schedule.hottest * effort**schedule.heat_power
-        coldest = min(schedule.coldest, hottest / 4)
-        temperature = self.problem.scale * hottest * (coldest / hottest) ** progress
-        violations = anneal(
-            self.tasks,
-            self.problem.neighbours,
-            self.state,
-            self.scratch,
-            self.moves,
-            temperature,
-            self.random,
-            self.iterations,
-            count,
-        )
+    def run(self, count: int, temperature: float) -> None:
+        """`temperature` is in units of the typical gap."""
+        heat = float(temperature * self.problem.scale)
+        violations = anneal(*self._workspace(), self.focus, heat, self.iterations, count)
         self.iterations += count
+        schedule = self.schedule
         for (name, usual), violating in zip(self.usual_penalties.items(), violations, strict=True):
-            factor = np.exp(schedule.penalty_gain * (violating / count - schedule.infeasible_share))
-            self.ledger[name] = min(
-                max(self.ledger[name] * factor, usual / 100), usual * _PENALTY_RANGE
-            )
+            excess = violating / count - schedule.infeasible_share
+            steered = self.ledger[name] * np.exp(schedule.penalty_gain * excess)
+            self.ledger[name] = min(max(steered, usual / 100), usual * _PENALTY_RANGE)
+
+    def _workspace(self) -> tuple[Tasks, np.ndarray, Routes, Scratch, Moves, np.ndarray]:
+        neighbours = self.problem.neighbours
+        return self.tasks, neighbours, self.state, self.scratch, self.moves, self.random

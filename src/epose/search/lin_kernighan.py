@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, inline, kernel
+from epose.jit import helper, inline, kernel, signed
 from epose.search.tour import (
     LOG_SIZE,
     Tour,
@@ -125,7 +125,7 @@ def _best_step(
     """The first step that shortens the tour, or else the one with the greatest open gain."""
     best, after_t2 = Step(0.0, False, -1, -1, -1, -1), node_at(tour, t2, 1)
     for rank in range(graph.candidates.shape[1]):
-        t3, gain_1 = np.int64(graph.candidates[t2, rank]), gain - graph.reach[t2, rank]
+        t3, gain_1 = signed(graph.candidates[t2, rank]), gain - graph.reach[t2, rank]
         if gain_1 <= graph.tolerance:
             break
         if t3 in (t1, after_t2):
@@ -157,7 +157,7 @@ def _best_ending(
 ) -> Step:
     span, beside_t4 = steps_between(tour, t2, t3), node_at(tour, t4, side)
     for rank in range(graph.candidates.shape[1]):
-        t5, gain_3 = np.int64(graph.candidates[t4, rank]), gain - graph.reach[t4, rank]
+        t5, gain_3 = signed(graph.candidates[t4, rank]), gain - graph.reach[t4, rank]
         if gain_3 <= graph.tolerance:
             break
         inside = steps_between(tour, t2, t5) <= span
@@ -165,11 +165,9 @@ def _best_ending(
         if t5 in (t3, beside_t4) or (side > 0 and not inside) or t5 == t1:
             continue
         for turn in range(1, -2, -2):
-            if side < 0:
-                allowed = (turn > 0) == inside
-            else:
-                allowed = turn > 0 or (graph.symmetric and t5 != t2)
-            if not allowed:
+            if side < 0 and (turn > 0) != inside:
+                continue
+            if side > 0 and turn < 0 and (t5 == t2 or not graph.symmetric):
                 continue
             t6 = node_at(tour, t5, turn)
             gain_4 = gain_3 + distance(graph.distances, t6, t5)
@@ -245,5 +243,5 @@ def _kick(graph: Graph, tour: Tour, random: np.ndarray) -> None:
 @inline
 def _wander(graph: Graph, node: int, random: np.ndarray) -> int:
     for _ in range(_KICK_WALK):
-        node = np.int64(graph.candidates[node, below(random, graph.candidates.shape[1])])
+        node = signed(graph.candidates[node, below(random, graph.candidates.shape[1])])
     return node

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, inline
+from epose.jit import helper, inline, signed, unsigned
 from epose.search.routes import (
     UNROUTED,
     Routes,
@@ -181,7 +181,7 @@ def _scan(
     best: Placement,
 ) -> Placement:
     """The better of `best` and the `count` positions from after visit `start` onwards."""
-    index, task = np.uint32(start), request.task
+    index, task = unsigned(start), request.task
     route, ledger = state.routes[state.visits[index].route], state.ledger
     room = tasks.capacity - route.load
     shortfall = max(request.amount - max(room, 0), 0)
@@ -202,6 +202,6 @@ def _scan(
                 longer = penalty(tasks, ledger, 0, length + detour + tasks.duration[task])
                 price = fixed + detour + longer - penalty(tasks, ledger, 0, length)
                 if price < best.price:
-                    best = Placement(price, np.int64(index), arc)
+                    best = Placement(price, signed(index), arc)
         index = visit.next
     return best

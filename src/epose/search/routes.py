@@ -10,7 +10,7 @@ import numpy as np
 
 from epose.jit import helper, inline
 from epose.tasks.distances import distance
-from epose.tasks.model import DEPOT, Tasks
+from epose.tasks.model import DEPOT, Plan, Tasks
 
 UNROUTED = np.uint32(2**32 - 1)
 MAX_REMOVED = 128
@@ -56,10 +56,11 @@ class Routes(NamedTuple):
     best: np.ndarray  # (2, n) arcs and amounts of the best feasible plan
 
 
-def empty_routes(tasks: Tasks, route_count: int) -> Routes:
+def empty_routes(tasks: Tasks, route_count: int, start: Plan) -> Routes:
     parts = np.ones_like(tasks.demand)
     if tasks.splittable:
         parts = -(-tasks.demand // tasks.capacity) + _SPARE_PARTS
+        parts = np.maximum(parts, np.bincount(start.arcs // 2))
     parts[DEPOT] = 0
     first_visit = route_count + np.append(0, parts.cumsum())
     count = int(first_visit[-1])

@@ -2,22 +2,29 @@
 
 import numpy as np
 
-from epose.jit import inline
+from epose.jit import inline, unsigned
 from epose.search.routes import MAX_REMOVED, UNROUTED, Routes, remove
 from epose.search.settings import Moves
 from epose.tasks.model import Tasks
 from epose.tasks.random import below, uniform
 
+_STRAY_REACH = 20  # visits from the depot
+
 
 @inline
 def ruin(
-    tasks: Tasks, neighbours: np.ndarray, state: Routes, moves: Moves, random: np.ndarray
+    tasks: Tasks,
+    neighbours: np.ndarray,
+    state: Routes,
+    moves: Moves,
+    random: np.ndarray,
+    focus: np.ndarray,
 ) -> None:
     ledger = state.ledger
     if neighbours.shape[1] and uniform(random) < moves.stay_near:
         ledger.seed_task = neighbours[ledger.seed_task, below(random, neighbours.shape[1])]
     else:
-        ledger.seed_task = 1 + below(random, len(neighbours) - 1)
+        ledger.seed_task = focus[below(random, len(focus))]
     longest = min(moves.max_string, max(2.0, len(neighbours) / len(state.routes)))
     strings = int(1 + uniform(random) * max(1.0, 4 * moves.mean_removed / (1 + longest) - 1))
     strings = min(strings, MAX_REMOVED)
@@ -33,8 +40,19 @@ def ruin(
                 continue
             length = int(1 + uniform(random) * min(size, longest))
             _remove_string(tasks, state, index, length, moves, random)
+            if state.routes[route].size and uniform(random) < moves.stray_chance:
+                _remove_stray(tasks, state, route, random)
             if ledger.cuts >= strings:
                 return
+
+
+@inline
+def _remove_stray(tasks: Tasks, state: Routes, route: int, random: np.ndarray) -> None:
+    """Room for a string is often best made by handing on a visit that lies on the way."""
+    index, forwards = unsigned(route), uniform(random) < 0.5
+    for _ in range(1 + below(random, min(state.routes[route].size, _STRAY_REACH))):
+        index = state.visits[index].next if forwards else state.visits[index].prev
+    remove(tasks, state, index)
 
 
 @inline
@@ -49,7 +67,7 @@ def _remove_string(
         while length + kept < size and uniform(random) < 0.9:
             kept += 1
     # The stretch may run through the depot, and so take both ends of a route.
-    index = np.uint32(inside)
+    index = unsigned(inside)
     for _ in range(below(random, length + kept)):
         index = state.visits[index].prev
         if index == depot:

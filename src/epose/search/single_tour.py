@@ -15,7 +15,7 @@ from epose.tasks.split import total_cost
 
 NEAREST = 5
 CANDIDATES = 10
-HOTTEST = 0.3
+HOTTEST = 1.0
 _SEARCHES_PER_KICK = 30  # about as much work
 
 
@@ -23,38 +23,26 @@ class TourProblem:
     """What the runs on one instance share. Task t is node t, the depot included."""
 
     def __init__(self, tasks: Tasks, plane: np.ndarray | None, start: Plan | None = None) -> None:
-        self.tasks = tasks
-        nodes = np.arange(len(tasks.demand))
-        near = nearest_tasks(tasks, nodes, CANDIDATES)
+        self.tasks, size = tasks, len(tasks.demand)
         if start is None:
-            # The depot is no fragment, so it must not appear as a neighbour.
-            others = np.where(near == DEPOT, near[:, ::-1][:, :1], near)
-            others = np.where(others == DEPOT, near[:, :1], others)
-            arcs = join_fragments(tasks, others, depot_weight=0.0)
+            arcs = join_fragments(tasks, None, depot_weight=0.0)
             start = Plan.unsplit(tasks, np.append(arcs[arcs != DEPOT], DEPOT))
         self.start = start
-        if not tasks.reversible:
-            matrix = (
-                tasks.distances.compact if len(tasks.distances.compact) else tasks.distances.exact
-            )
-            near = np.argsort(matrix + np.diag(np.full(len(nodes), np.inf)), axis=1)[
-                :, : near.shape[1]
-            ]
-        pairs = np.stack([nodes.repeat(near.shape[1]), near.ravel()])
-        if plane is not None:
-            pairs = np.hstack(
-                [
-                    pairs.reshape(2, len(nodes), -1)[..., :NEAREST].reshape(2, -1),
-                    _delaunay_pairs(plane),
-                ]
-            )
-        self.mean_edge = total_cost(tasks, start.arcs) / len(nodes)
-        candidates, reach = _shortest_per_node(
-            tasks.distances, np.ascontiguousarray(pairs), len(nodes), CANDIDATES
-        )
-        self.graph = Graph(
-            tasks.distances, candidates, reach, tasks.reversible, 1e-10 * self.mean_edge
-        )
+        self.mean_edge = total_cost(tasks, start.arcs) / size
+        candidates = _shortest_per_node(tasks.distances, _pairs(tasks, plane), size, CANDIDATES)
+        self.graph = Graph(tasks.distances, *candidates, tasks.reversible, 1e-10 * self.mean_edge)
+
+
+def _pairs(tasks: Tasks, plane: np.ndarray | None) -> np.ndarray:
+    """Pairs of nodes that may be worth joining. (2, M)"""
+    nodes = np.arange(len(tasks.demand))
+    if plane is not None:
+        near = nearest_tasks(tasks, nodes, NEAREST)
+    else:  # a node may come up as its own neighbour, so take one more
+        count = min(CANDIDATES, len(nodes) - 1)
+        near = np.stack([np.argpartition(row, count)[: count + 1] for row in tasks.distances])
+    pairs = np.stack([nodes.repeat(near.shape[1]), near.ravel()])
+    return pairs if plane is None else np.hstack([pairs, _delaunay_pairs(plane)])
 
 
 def _delaunay_pairs(plane: np.ndarray) -> np.ndarray:
@@ -77,7 +65,7 @@ def _shortest_per_node(
     for pair in range(pairs.shape[1]):
         node, other = pairs[0, pair], pairs[1, pair]
         gap, rank = distance(distances, node, other), count - 1
-        if gap < reach[node, rank] and other not in candidates[node]:
+        if gap < reach[node, rank] and other != node and other not in candidates[node]:
             while rank and gap < reach[node, rank - 1]:
                 candidates[node, rank], reach[node, rank] = (
                     candidates[node, rank - 1],

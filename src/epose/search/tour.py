@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, inline
+from epose.jit import helper, inline, signed, unsigned
 
 STATUS = np.dtype(
     [
@@ -39,7 +39,7 @@ def tour_of(order: np.ndarray, length: float) -> Tour:
 def node_at(tour: Tour, node: int, steps: int) -> int:
     """The node `steps` further along, for steps between -n and n."""
     position, size = tour.place[node] + steps * tour.status.step, len(tour.order)
-    return np.int64(tour.order[position - size if position >= size else position])
+    return signed(tour.order[position - size if position >= size else position])
 
 
 @inline
@@ -52,7 +52,7 @@ def steps_between(tour: Tour, first: int, second: int) -> int:
 def reverse(tour: Tour, first: int, last: int) -> None:
     """Reverse the path from `first` to `last`."""
     status, size = tour.status, len(tour.order)
-    start = np.int64(tour.place[first if status.step > 0 else last])
+    start = signed(tour.place[first if status.step > 0 else last])
     count = steps_between(tour, first, last) + 1
     if 2 * count > size:  # reversing the rest, and reading backwards, gives the same tour
         start, count = (start + count) % size, size - count
@@ -79,7 +79,7 @@ def _reverse_positions(tour: Tour, start: int, count: int) -> None:
         run = min(swaps, size - low, high + 1)  # until either end wraps round
         for offset in range(run):
             left, right = np.uintp(low + offset), np.uintp(high - offset)
-            one, other = np.uint32(tour.order[left]), np.uint32(tour.order[right])
+            one, other = unsigned(tour.order[left]), unsigned(tour.order[right])
             tour.order[left], tour.order[right] = other, one
             tour.place[other], tour.place[one] = left, right
         swaps, low, high = swaps - run, (low + run) % size, (high - run) % size
@@ -95,7 +95,7 @@ def enqueue(tour: Tour, node: int) -> None:
 
 @inline
 def dequeue(tour: Tour) -> int:
-    node = np.int64(tour.queue[tour.status.queue_head])
+    node = signed(tour.queue[tour.status.queue_head])
     tour.status.queue_head = (tour.status.queue_head + 1) % len(tour.queue)
     tour.status.queued -= 1
     tour.in_queue[node] = False

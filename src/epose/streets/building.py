@@ -189,7 +189,7 @@ def _place_depot(
         near = usable & (away <= MAX_DEPOT_METRES)
         require(
             near.any(),
-            f"the depot {point[0]},{point[1]} is {away[usable].min():,.0f} m from the nearest usable "
+            f"the depot {point[0]},{point[1]} is {away[usable].min():,.0f} m from the nearest "
             f"street, and the limit is {MAX_DEPOT_METRES:.0f} m; write it as LAT,LON",
         )
         # A stub that clipping has cut off is no place for a depot when the network is as near.

@@ -16,7 +16,7 @@ _SIGNATURES = {
     "pbf": rb"\A.{4}\n\tOSMHeader",
     "osm": rb"<osm[\s>]",
     "graphml": rb"<graphml[\s>]",
-    "geojson": rb'\A(\xef\xbb\xbf)?\s*\{.*"(features|Feature|FeatureCollection|(Multi)?LineString)"',
+    "geojson": rb'\A(\xef\xbb\xbf)?\s*\{.*"(features|Feature\w*|(Multi)?LineString)"',
     "osm.gz": rb"\A\x1f\x8b",
     "osm.bz2": rb"\ABZh\d1AY",
 }

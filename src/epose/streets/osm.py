@@ -19,7 +19,7 @@ def read_osm(path: Path, kind: str) -> Roads:
     try:
         ways = _ways_and_restrictions(osmium.io.File(str(path.resolve()), kind), roads)
         # A second pass finds the nodes wherever they stand; Overpass puts them after the ways.
-        wanted = {node for _, nodes, _ in ways for node in nodes}
+        wanted = {int(node) for _, nodes, _ in ways for node in nodes}
         nodes = osmium.FileProcessor(osmium.io.File(str(path.resolve()), kind), osmium.osm.NODE)
         if min(wanted, default=0) >= 0:  # the filter cannot hold an editor's negative ids
             nodes = nodes.with_filter(osmium.filter.IdFilter(wanted))

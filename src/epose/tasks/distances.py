@@ -1,61 +1,60 @@
-"""Distances between locations, backed by a matrix or by coordinates."""
+"""Distances between locations, backed by a matrix or by coordinates.
 
-from collections.abc import Iterable
-from typing import NamedTuple
+Kernels are compiled for the kind that they meet: a test at each lookup would slow them by a third.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import overload
 
-from epose.jit import helper, inline
-from epose.model.metrics import Metric, offset_length
+from epose.model.metrics import offset_length
 
-# Up to here a float32 holds every integer.
-_FLOAT32_EXACT = 2**24
 # Above this many locations, halving the memory is worth float32's rounding.
 _EXACT_UP_TO = 4000
 
 
-class Distances(NamedTuple):
-    """Exactly one of the three arrays is in use, so kernels compile once for all of them."""
-
-    compact: np.ndarray  # (L, L) float32
-    exact: np.ndarray  # (L, L) float64
-    points: np.ndarray  # (L, 3) float64
+class Points(NamedTuple):
+    coords: np.ndarray  # (L, 3) as `metric_points` gives them
     metric: int
 
 
-def from_points(points: np.ndarray, metric: Metric) -> Distances:
-    empty = np.empty((0, 0))
-    return Distances(empty.astype(np.float32), empty, np.ascontiguousarray(points), int(metric))
+Distances = np.ndarray | Points  # a matrix is (L, L), float32 or float64
 
 
-def from_rows(blocks: Iterable[tuple[slice, np.ndarray]], size: int) -> Distances:
-    """A matrix from its blocks of rows. Where float32 must round, it rounds up, so a route
-    within a length limit by these distances is within it by the true ones."""
+def matrix_from_rows(blocks: Iterable[tuple[slice, np.ndarray]], size: int) -> np.ndarray:
+    """float32 if that is exact or the matrix is large, else float64.
+
+    Where float32 must round it rounds up, so a route that is within a length limit by these
+    distances is within it by the true ones.
+    """
     matrix = np.empty((size, size), np.float64 if size <= _EXACT_UP_TO else np.float32)
     for rows, block in blocks:
-        whole = block.max() < _FLOAT32_EXACT and not (block - np.floor(block)).any()
-        matrix[rows] = block if whole or size <= _EXACT_UP_TO else block * (1 + 2.0**-23)
+        exact = size <= _EXACT_UP_TO or np.array_equal(block, block.astype(np.float32))
+        matrix[rows] = block if exact else block * (1 + 2.0**-23)
     compact = matrix.astype(np.float32, copy=False)
-    unused = from_points(np.empty((0, 3)), Metric.MATRIX)
-    if compact is matrix or np.array_equal(compact, matrix):
-        return unused._replace(compact=compact)
-    return unused._replace(exact=matrix)
+    return compact if compact is matrix or np.array_equal(compact, matrix) else matrix
 
 
-@inline
 def distance(distances: Distances, origin: int, target: int) -> float:
-    row, column = np.uintp(origin), np.uintp(target)  # unsigned indices skip the wraparound test
-    if len(distances.compact):
-        return np.float64(distances.compact[row, column])
-    if len(distances.exact):
-        return distances.exact[row, column]
-    return _between_points(distances.points, distances.metric, row, column)
+    if isinstance(distances, Points):
+        return _between_points(distances, origin, target)
+    return _in_matrix(distances, origin, target)
 
 
-@helper
-def _between_points(points: np.ndarray, metric: int, origin: np.uintp, target: np.uintp) -> float:
-    if origin == target:
-        return 0.0
-    dx = points[origin, 0] - points[target, 0]
-    dy = points[origin, 1] - points[target, 1]
-    return offset_length(metric, dx, dy, points[origin, 2] - points[target, 2])
+def _in_matrix(distances: Any, origin: int, target: int) -> float:
+    return np.float64(distances[np.uint32(origin), np.uint32(target)])
+
+
+def _between_points(distances: Any, origin: int, target: int) -> float:
+    coords, one, other = distances.coords, np.uint32(origin), np.uint32(target)
+    dx, dy = coords[one, 0] - coords[other, 0], coords[one, 1] - coords[other, 1]
+    length = offset_length(distances.metric, dx, dy, coords[one, 2] - coords[other, 2])
+    return 0.0 if one == other else length
+
+
+@overload(distance, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+def _compiled_distance(distances: Any, origin: Any, target: Any) -> Callable:
+    return _in_matrix if isinstance(distances, types.Array) else _between_points

@@ -8,15 +8,17 @@ at location 0, and a sequence of routes is written as arcs with a 0 after each r
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from epose.jit import inline
 from epose.model.checker import LENGTH_TOLERANCE
 from epose.model.instance import ArcInstance, Instance, NodeInstance
-from epose.tasks.distances import Distances, distance, from_points, from_rows
+from epose.tasks.distances import Distances, Points, distance, matrix_from_rows
 
 DEPOT = 0
 # Beyond this a matrix costs more in cache misses than it saves in arithmetic.
 _MATRIX_UP_TO = 1500
+_REORDER_FROM = 200
 _BLOCK_ROWS = 128
 
 
@@ -62,7 +64,10 @@ def task_sources(instance: Instance) -> np.ndarray:
     """The node or edge behind each task. The depot's entry means nothing for arc instances."""
     if isinstance(instance, ArcInstance):
         return np.append(0, np.flatnonzero(instance.required))
-    return np.append(instance.depot, np.delete(np.arange(instance.size), instance.depot))
+    nodes = np.arange(instance.size)
+    if instance.matrix is None and instance.size > _REORDER_FROM:
+        nodes = KDTree(instance.points).indices  # near stops then lie near each other in memory
+    return np.append(instance.depot, nodes[nodes != instance.depot])
 
 
 def usable_arcs(instance: ArcInstance, edges: np.ndarray) -> np.ndarray:
@@ -74,7 +79,7 @@ def usable_arcs(instance: ArcInstance, edges: np.ndarray) -> np.ndarray:
 def tasks_of(instance: Instance) -> Tasks:
     sources = task_sources(instance)
     demand = np.append(0, instance.loads.demand[sources[1:]])
-    limits = {
+    limits: dict = {
         "capacity": instance.loads.capacity,
         # Half of the checker's tolerance, so that rounding in running sums cannot cross it.
         "max_length": (instance.max_length or np.inf) * (1 + LENGTH_TOLERANCE / 2),
@@ -87,11 +92,11 @@ def tasks_of(instance: Instance) -> Tasks:
 
 def _customer_fields(instance: NodeInstance, nodes: np.ndarray) -> dict:
     if instance.matrix is None and len(nodes) > _MATRIX_UP_TO:
-        distances = from_points(instance.points[nodes], instance.metric)
+        distances: Distances = Points(instance.points[nodes], int(instance.metric))
     else:
         blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(nodes), _BLOCK_ROWS))
         rows = ((block, instance.distances(nodes[block, None], nodes)) for block in blocks)
-        distances = from_rows(rows, len(nodes))
+        distances = matrix_from_rows(rows, len(nodes))
     locations = np.arange(len(nodes), dtype=np.uint32).repeat(2)
     return {
         "distances": distances,
@@ -112,8 +117,8 @@ def _edge_fields(instance: ArcInstance, edges: np.ndarray) -> dict:
     nodes, where = np.unique([network.entry[arcs], network.exit[arcs]], return_inverse=True)
     entry, exit_ = np.pad(where.reshape(2, -1) + 1, ((0, 0), (2, 0))).astype(np.uint32)
     rows = network.distance_rows(np.append(network.source, nodes), np.append(network.sink, nodes))
-    distances = from_rows(rows, len(nodes) + 1)
-    distances.compact[:1, :1] = distances.exact[:1, :1] = 0  # an unused vehicle drives nowhere
+    distances = matrix_from_rows(rows, len(nodes) + 1)
+    distances[0, 0] = 0  # an unused vehicle drives nowhere
     return {
         "distances": distances,
         "entry": entry,

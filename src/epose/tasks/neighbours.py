@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from epose.jit import kernel
+from epose.tasks.distances import Points
 from epose.tasks.model import Tasks, link
 
 # Reading a large matrix by columns is slow, so above this only outgoing distances count.
@@ -13,9 +14,11 @@ _BOTH_WAYS_UP_TO = 3000
 def nearest_tasks(tasks: Tasks, among: np.ndarray, count: int) -> np.ndarray:
     """For each task in `among`, its nearest others in `among`, nearest first. (len(among), K)"""
     count = max(0, min(count, len(among) - 1))
-    if not len(tasks.distances.points) or not count:
+    if not isinstance(tasks.distances, Points):
         return _nearest_in_matrix(tasks, among, count)
-    points = tasks.distances.points[among]
+    if not count:
+        return np.zeros((len(among), 0), np.uint32)
+    points = tasks.distances.coords[among]
     found = KDTree(points).query(points, count + 1)[1]
     # Among coinciding points a task need not come first in its own list, or be in it at all.
     others = found != np.arange(len(among))[:, None]

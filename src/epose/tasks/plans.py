@@ -7,9 +7,9 @@ from epose.model.solution import Route, Served, Solution
 from epose.tasks.model import DEPOT, Plan, task_sources, usable_arcs
 
 
-def plan_to_solution(instance: Instance, plan: Plan) -> Solution:
-    """The unchecked solution."""
-    sources = task_sources(instance)
+def plan_to_solution(instance: Instance, plan: Plan, sources: np.ndarray | None = None) -> Solution:
+    """The unchecked solution. `sources` is for plans that number their tasks another way."""
+    sources = task_sources(instance) if sources is None else sources
     ends = np.flatnonzero(plan.arcs == DEPOT).tolist()
     parts = [slice(start + 1, end) for start, end in zip([-1, *ends], ends, strict=False)]
     if isinstance(instance, ArcInstance):
