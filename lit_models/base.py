@@ -68,7 +68,9 @@ class RoutingModule(LightningModule):
     def log_policy(self, encoding: Encoding, states: State) -> tuple[Tensor, Tensor]:
         """Log-probabilities (B, S, N) and the number of feasible actions (B, S)."""
         mask = self.env.mask(encoding.batch, states)
-        return self.policy.logits(encoding, states, mask).log_softmax(-1), mask.sum(-1)
+        log_probs = self.policy.logits(encoding, states, mask).log_softmax(-1)
+        # A probability of e^-40 counts for nothing, and exp is slow on far smaller ones.
+        return log_probs.clamp(min=-40), mask.sum(-1)
 
     def descend(self, loss: Tensor, ends_step: bool = True) -> None:
         """One update. Under DDP, `loss` must reach every trainable parameter."""

@@ -25,7 +25,7 @@ class Supervisor(Callback):
         self.budget = Budget(limits.max_seconds, limits.max_steps)
         self.seconds, self.instances, self.best_length = 0.0, 0, math.inf
         self.saved_step = -1
-        self.signals = ExitStack()
+        self.while_training = ExitStack()
 
     def state_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("seconds", "instances", "best_length")}
@@ -34,8 +34,10 @@ class Supervisor(Callback):
         vars(self).update(state_dict)
 
     def on_train_start(self, trainer: Trainer, _: Any) -> None:
+        torch.set_flush_denormal(True)  # sharp attention breeds them, and CPUs crawl through them
+        self.while_training.callback(torch.set_flush_denormal, False)
         self.budget.started = time.perf_counter() - self.seconds
-        self.signals.enter_context(self.budget.ending_on(signal.SIGINT, signal.SIGTERM))
+        self.while_training.enter_context(self.budget.ending_on(signal.SIGINT, signal.SIGTERM))
         if not (self.folder / "best.ckpt").exists():  # resumed into another folder
             self.best_length = math.inf
         self.best_length = trainer.strategy.broadcast(self.best_length)
@@ -64,10 +66,10 @@ class Supervisor(Callback):
         self.saved_step = trainer.global_step
 
     def on_train_end(self, trainer: Trainer, _: Any) -> None:
-        self.signals.close()
+        self.while_training.close()
 
     def on_exception(self, trainer: Trainer, _: Any, exception: BaseException) -> None:
-        self.signals.close()
+        self.while_training.close()
 
     def _agree(self, trainer: Trainer) -> None:
         budget = self.budget

@@ -2,8 +2,8 @@ rule: epose              # epose, pomo or attention_model
 rollouts: 32             # walks per instance
 distinct_starts: false   # start each of them at another node
 
-learning_rate: 1e-3
-local_rate_factor: 20    # the local network and the distance slope learn this much faster
+learning_rate: 7e-4
+local_rate_factor: 30    # the local network and the distance slope learn this much faster
 final_rate_factor: 0.03  # the rate falls linearly to this share over the budget
 max_grad_norm: 1.0
 
@@ -12,7 +12,7 @@ replay_updates: 1        # further updates per batch, each on a stored part
 replay_capacity: 200000  # transitions
 replay_symmetries: true  # replay each instance under a random symmetry of the square
 ratio_clip: 0.2          # importance ratios act only within 1 +- this
-transition_share: 0.15   # of the transitions, drawn for the policy's gradient
+transition_share: 0.1    # of the transitions, drawn for the policy's gradient
 searched_share: 0.0      # of the budget, at its start, spent on tours from the search engine
 
 baseline: shared         # shared (the mean of an instance's rollouts) or critic

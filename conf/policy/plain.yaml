@@ -2,6 +2,10 @@
 defaults:
   - default
 
+width: 128
+layers: 3
+heads: 8
+feed_forward: 512
 norm: batch
 glimpse: true
 distance_bias: false

@@ -7,6 +7,7 @@ from epose.envs.base import take_rows
 
 BLOCKED = 1e9  # subtracted from the score of an infeasible node
 _SMALLEST_TOTAL = 1e-30
+_BLOCK_CELLS = 350_000  # keeps the weights in the cache
 
 
 def split_heads(rows: Tensor, heads: int) -> Tensor:
@@ -22,7 +23,7 @@ class Glimpse:
         self.scale = (keys.shape[-1] // heads) ** -0.5
         self.keys = (split_heads(keys, heads).mT * self.scale).contiguous()  # (B, H, D / H, N)
         self.values = split_heads(values, heads).contiguous()  # (B, H, N, D / H)
-        self.tables: list[Tensor] = []
+        self.tables: list[Tensor] = []  # each (B, M, H, N)
 
     def attend(
         self,
@@ -55,19 +56,27 @@ class Glimpse:
         scores = [split_heads(q, self.heads) @ self.keys for q in (node_queries, context_queries)]
         if self.bias is not None:
             scores[0] += self.bias[:, None]
-        self.tables = [score.softmax(-1).flatten(0, 1) for score in scores]  # (B H, M, N)
+        self.tables = [score.softmax(-1).transpose(1, 2).contiguous() for score in scores]
 
     def look_up(self, current: Tensor, context: Tensor, mask: Tensor) -> Tensor | None:
         """`attend` from the tables, or None where their product has lost its precision."""
-        by_node, by_context = (
-            take_rows(table, index.repeat_interleave(self.heads, dim=0))
-            for table, index in zip(self.tables, (current, context), strict=True)
-        )
-        weights = by_node.mul_(by_context).unflatten(0, (-1, self.heads)).mul_(mask[:, None])
-        totals = weights.sum(-1, keepdim=True)
-        if totals.amin() < _SMALLEST_TOTAL:
-            return None
-        mixed = weights @ self.values  # (B, H, S, D / H)
-        merged = mixed.new_empty(*current.shape, self.heads, mixed.shape[-1])
-        torch.div(mixed, totals, out=merged.transpose(1, 2))
-        return merged.flatten(2)
+        count, states, nodes = mask.shape
+        summary = mask.new_empty(count, states, self.heads, self.values.shape[-1])
+        step = max(1, _BLOCK_CELLS // (count * self.heads * nodes))
+        for block in (slice(start, start + step) for start in range(0, states, step)):
+            # With states outermost, each head's rows form a strided matrix that needs no copy.
+            weights = _rows(self.tables[0], current[:, block])  # (S, B, H, N)
+            weights.mul_(_rows(self.tables[1], context[:, block]))
+            weights.mul_(mask[:, block, None].transpose(0, 1))
+            totals = weights.sum(-1, keepdim=True).transpose(0, 1)
+            if totals.amin() < _SMALLEST_TOTAL:
+                return None
+            mixed = torch.bmm(weights.flatten(1, 2).transpose(0, 1), self.values.flatten(0, 1))
+            torch.div(mixed.unflatten(0, (count, -1)).transpose(1, 2), totals, out=summary[:, block])
+        return summary.flatten(2)
+
+
+def _rows(table: Tensor, index: Tensor) -> Tensor:
+    """(B, M, H, N), (B, S) -> (S, B, H, N)"""
+    flat = index.T + torch.arange(0, table.shape[0] * table.shape[1], table.shape[1])
+    return table.flatten(0, 1).index_select(0, flat.flatten()).unflatten(0, flat.shape)

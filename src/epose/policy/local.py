@@ -11,32 +11,33 @@ from epose.envs import Env, State
 from epose.envs.base import take_rows
 from epose.policy.geometry import DENSITY_SCALES, Geometry
 
-_GEOMETRIC_FEATURES = 13 + len(DENSITY_SCALES)
+_GEOMETRIC_FEATURES = 14 + len(DENSITY_SCALES)
 
 
 class LocalScorer(nn.Module):
     def __init__(self, env: Env, choices: int, width: int) -> None:
         super().__init__()
         self.env, self.choices = env, choices
-        self.describe = nn.Linear(_GEOMETRIC_FEATURES + env.choice_feature_count, width)
+        self.describe = nn.Linear(_GEOMETRIC_FEATURES + env.choice_feature_count, width, bias=False)
         self.rivals = nn.Linear(width, width)
         self.compare = nn.Linear(width, width, bias=False)
-        self.score = nn.Linear(width, 1)
+        self.score = nn.Parameter(torch.randn(width) * 0.5 * width**-0.5)
+        self.bonus = nn.Parameter(torch.zeros(()))  # for being among the choices at all
 
     def forward(self, geometry: Geometry, state: State, mask: Tensor, logits: Tensor) -> Tensor:
         """`logits` with the local scores added. (B, S, N)"""
         choices, exists = nearest_feasible(geometry, state.current, mask, self.choices)
         features = [
+            logits.new_ones(()),  # as a bias, which costs less this way
             logits.gather(2, choices) * 0.5,
             *_features(geometry, state, choices),
             *self.env.choice_features(geometry.batch, state, choices),
         ]
         # Stacking along the first axis is a plain copy; along the last it is ten times slower.
         rows = torch.stack([feature.expand(choices.shape) for feature in features]).flatten(1).T
-        own = self.describe(rows).relu_().view(-1, self.choices, self.describe.out_features)
-        rivals = self.rivals(exists.view(-1, 1, self.choices) @ own / self.choices)
-        compared = self.compare(own).add_(rivals).relu_()
-        scores = self.score(compared).view(choices.shape)
+        own = (rows @ self.describe.weight.T).relu_().unflatten(0, (-1, self.choices))
+        compared = self.compare(own).add_(self.rivals(own.sum(1, keepdim=True) / self.choices))
+        scores = (compared.relu_().flatten(0, 1) @ self.score).view(choices.shape) + self.bonus
         return logits.scatter_add(2, choices, (scores * exists).to(logits.dtype))
 
 
@@ -57,7 +58,7 @@ def _features(geometry: Geometry, state: State, choices: Tensor) -> list[Tensor]
     """Each is (B, S, K), or (B, S, 1) if the choices share it."""
     points = geometry.points
     x, y = points[..., 0], points[..., 1]
-    sum_x, sum_y, left = (points.mT @ state.pending.mT).unsqueeze(-1).unbind(1)
+    sum_x, sum_y, left = (state.pending @ points).split(1, dim=-1)
     left = left.clamp(min=1)
     here_x, here_y = x.gather(1, state.current)[..., None], y.gather(1, state.current)[..., None]
 
