@@ -61,7 +61,7 @@ def read_carp(text: str) -> Edges:
         elif colon and key in _MEANING:
             header[_MEANING[key]] = key, value.strip(), line
             _check_claimed_size(_MEANING[key], header)
-        elif content and header and not key.startswith(("NODES_", "NODOS_")):
+        elif content.strip("-=_* ") and header and not key.startswith(("NODES_", "NODOS_")):
             raise InputError(f"line {line}: {content[:40]!r} is unsupported; remove or correct it")
     _check_counts(header, rows)
     for meaning in ("capacity", "depot"):

@@ -11,6 +11,7 @@ from epose.tasks.model import DEPOT, Plan, Tasks
 from epose.tasks.neighbours import nearest_tasks, typical_gap
 from epose.tasks.random import random_state
 from epose.tasks.split import total_cost
+from epose.tuning import KdeTuner
 
 _PENALTY_RANGE = 1e7
 
@@ -49,6 +50,7 @@ class Annealer:
         self.usual_penalties = {"load_penalty": problem.scale / mean_demand, "length_penalty": 1.0}
         for name, usual in self.usual_penalties.items():
             self.ledger[name] = schedule.first_penalty * usual
+        self.tuner = KdeTuner(3, generator) if schedule.tuned else None
         self.restart(problem.start)
 
     @property
@@ -80,11 +82,19 @@ class Annealer:
     def run(self, count: int, temperature: float) -> None:
         """`temperature` is in units of the typical gap."""
         heat = float(temperature * self.problem.scale)
+        if self.tuner:
+            point, before = self.tuner.ask(), self.cost
+            self.moves = self.moves.steered_to(point.tolist())
         violations = anneal(*self._workspace(), self.focus, heat, self.iterations, count)
         self.iterations += count
+        if self.tuner:
+            self.tuner.tell(point, self.cost < before)
+        self._steer_penalties([violating / count for violating in violations])
+
+    def _steer_penalties(self, shares: list[float]) -> None:
         schedule = self.schedule
-        for (name, usual), violating in zip(self.usual_penalties.items(), violations, strict=True):
-            excess = violating / count - schedule.infeasible_share
+        for (name, usual), share in zip(self.usual_penalties.items(), shares, strict=True):
+            excess = share - schedule.infeasible_share
             steered = self.ledger[name] * np.exp(schedule.penalty_gain * excess)
             self.ledger[name] = min(max(steered, usual / 100), usual * _PENALTY_RANGE)
 

@@ -75,7 +75,9 @@ class FleetRun:
         hottest = schedule.hottest * effort**schedule.heat_power
         hottest = hottest if self.parent is None else schedule.child_heat
         coldest = min(schedule.coldest, hottest / 4)
-        self.annealer.run(count, hottest * (coldest / hottest) ** stage)
+        # Stopping while still warm would leave a large solution full of small faults.
+        quench = min(1.0, 0.05 + (1 - stage) / schedule.quench_share)
+        self.annealer.run(count, quench * hottest * (coldest / hottest) ** stage)
 
     def _decide(self, expected_iterations: float) -> None:
         schedule, self.decided = self.schedule, True

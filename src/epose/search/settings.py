@@ -1,5 +1,6 @@
 """The engine's parameters."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -18,20 +19,27 @@ class Moves(NamedTuple):
     exchange_every: float = 1.0  # iterations per task between sweeps of tail exchanges
     exchange_neighbours: int = 8
 
+    def steered_to(self, point: Sequence[float]) -> "Moves":
+        """With the ruin's size and shape taken from a tuner's point in the unit cube."""
+        size, length, stray = point
+        return self._replace(mean_removed=4 * 4**size, max_string=4 * 6**length, stray_chance=stray)
+
 
 class Schedule(NamedTuple):
     """Temperatures are in units of the typical gap. Efforts are iterations per task."""
 
-    hottest: float = 2.5
-    coldest: float = 0.06
+    hottest: float = 2.0
+    coldest: float = 0.08
+    quench_share: float = 0.15  # of an annealing, over which it cools on to nearly 0
     full_heat_effort: float = 1000.0  # with less, the start is cooler ...
     heat_power: float = 0.5  # ... by this power of the shortfall
     first_penalty: float = 10.0
     penalty_gain: float = 0.2
     infeasible_share: float = 0.7  # of the iterations; the penalties steer towards it
-    founding_share: float = 0.35  # of the budget
-    founder_effort: float = 150.0
+    founding_share: float = 0.7  # of the budget
+    founder_effort: float = 1500.0
     min_members: int = 4
     max_members: int = 24
-    child_heat: float = 0.3
-    child_effort: float = 40.0  # per disturbed task
+    child_heat: float = 0.4
+    child_effort: float = 100.0  # per disturbed task
+    tuned: bool = False  # let ERW-KDE steer the ruin, instead of `Moves`
