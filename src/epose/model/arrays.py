@@ -54,7 +54,7 @@ def from_edges(edges: Iterable[Sequence[Any]], **options: Any) -> ArcInstance:
     require(np.isin(oneway, (0, 1)).all(), "oneway must be True or False")
     tails, heads = ([_id(row[end]) for row in rows] for end in (0, 1))
     found = Edges(tails, heads, cost, demand, demand > 0, oneway == 1)
-    return found.instance("edges", Options(**options))
+    return found.instance("edges", Options.named(options))
 
 
 def _with_demands(stops: Stops, demands: ArrayLike | None, options: dict) -> NodeInstance:
@@ -65,7 +65,7 @@ def _with_demands(stops: Stops, demands: ArrayLike | None, options: dict) -> Nod
             f"there must be {len(stops.ids)} demands, one per row with 0 for the depot, "
             f"not shape {stops.demand.shape}",
         )
-    return stops.instance("stops", Options(**options))
+    return stops.instance("stops", Options.named(options))
 
 
 def _numbers(values: Any, what: str) -> np.ndarray:

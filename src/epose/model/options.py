@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, fields, replace
 from numbers import Real
+from typing import Any
 
 from epose.errors import require
 
@@ -40,6 +41,13 @@ class Options:
             self.vehicles is None or self.vehicles == int(self.vehicles),
             f"vehicles must be a whole number, not {self.vehicles}",
         )
+
+    @classmethod
+    def named(cls, options: dict[str, Any]) -> "Options":
+        known = [field.name for field in fields(cls)]
+        for name in options:
+            require(name in known, f"unknown option {name!r}; choose from {', '.join(known)}")
+        return cls(**options)
 
     def over(self, stated: "Options") -> "Options":
         """These options, with those that a file states filling the blanks."""

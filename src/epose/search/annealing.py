@@ -3,6 +3,7 @@
 import numpy as np
 
 from epose.jit import inline, kernel
+from epose.search.directions import redirect_changes
 from epose.search.exchanges import Scratch, accept_all, rewrite_route, sweep
 from epose.search.recreate import recreate
 from epose.search.routes import UNROUTED, Routes, owe, revalue, set_arc, settle, write_plan
@@ -36,7 +37,11 @@ def anneal(
         else:
             threshold = ledger.value - temperature * np.log(1 - uniform(random))
             ruin(tasks, neighbours, state, moves, random, focus)
-            settle(tasks, state, recreate(tasks, neighbours, state, moves, random, threshold))
+            slack = moves.turn_slack * moves.scale
+            complete = recreate(tasks, neighbours, state, moves, random, threshold + slack)
+            if complete and slack and ledger.value != ledger.accepted_value:
+                redirect_changes(tasks, state, scratch.turns)
+            settle(tasks, state, complete and ledger.value <= threshold)
         overloaded += ledger.overloaded > 0
         overlong += ledger.overlong > 0
         ledger.since_saved += 1

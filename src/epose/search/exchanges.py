@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from epose.jit import helper, inline, signed, unsigned
-from epose.search.routes import UNROUTED, Routes, connect, penalty, revalue, route_value, set_arc
+from epose.search.directions import TURNS, redirect
+from epose.search.routes import UNROUTED, Routes, connect, settle, penalty, revalue, route_value, set_arc
 from epose.search.settings import Moves
 from epose.tasks.distances import distance
 from epose.tasks.model import DEPOT, Tasks, flipped, link
@@ -21,12 +22,12 @@ PREFIX = np.dtype([("place", np.int64), ("load", np.int64), ("length", np.float6
 class Scratch(NamedTuple):
     prefixes: np.ndarray  # PREFIX, per visit
     order: np.ndarray  # visits, while routes are being rewritten
-    came_flipped: np.ndarray  # (visits, 2) bool, for choosing directions
+    turns: np.ndarray  # TURNS, per visit
 
 
 def empty_scratch(state: Routes) -> Scratch:
     count = len(state.visits)
-    return Scratch(np.zeros(count, PREFIX), np.zeros(count, np.uint32), np.zeros((count, 2), bool))
+    return Scratch(np.zeros(count, PREFIX), np.zeros(count, np.uint32), np.zeros(count, TURNS))
 
 
 @helper
@@ -41,8 +42,9 @@ def sweep(
 ) -> None:
     """Offer every visit a link to each of its nearest neighbours, under the annealing rule."""
     for route in range(len(state.routes)):
+        redirect(tasks, state, scratch.turns, unsigned(route), unsigned(route))
+        settle(tasks, state, True)
         size = _collect(tasks, state, scratch, 0, route, route, False)
-        _choose_directions(tasks, state, scratch, size)
         rewrite_route(tasks, state, scratch, route, 0, size)
     for task in range(1, len(neighbours)):
         own = state.first_visit[task]
@@ -190,23 +192,3 @@ def rewrite_route(
         prefix.length = route.travel + route.duration
         before = current
     route.travel += connect(tasks, state, before, index)
-
-
-@inline
-def _choose_directions(tasks: Tasks, state: Routes, scratch: Scratch, size: int) -> None:
-    """The best direction for each visit in the order, by dynamic programming."""
-    before, as_is, turned = DEPOT, 0.0, 0.0
-    for position in range(size + 1):
-        arc = signed(state.visits[scratch.order[position]].arc) if position < size else DEPOT
-        other_before, other = flipped(tasks, before), flipped(tasks, arc)
-        to_as_is = as_is + link(tasks, before, arc), turned + link(tasks, other_before, arc)
-        to_turned = as_is + link(tasks, before, other), turned + link(tasks, other_before, other)
-        scratch.came_flipped[position, 0] = to_as_is[1] < to_as_is[0]
-        scratch.came_flipped[position, 1] = to_turned[1] < to_turned[0]
-        before, as_is, turned = arc, min(to_as_is), min(to_turned)
-    turn = False
-    for position in range(size, 0, -1):
-        turn = scratch.came_flipped[position, int(turn)]
-        if turn:
-            visit = state.visits[scratch.order[position - 1]]
-            set_arc(tasks, visit, flipped(tasks, visit.arc))

@@ -41,7 +41,7 @@ class Annealer:
         schedule: Schedule,
     ) -> None:
         self.problem, self.tasks = problem, problem.tasks
-        self.moves, self.schedule = moves, schedule
+        self.moves, self.schedule = moves._replace(scale=float(problem.scale), turn_slack=moves.turn_slack * float(self.tasks.two_way.any())), schedule
         self.random = random_state(generator)
         self.state = empty_routes(self.tasks, problem.route_count, problem.start)
         self.scratch = empty_scratch(self.state)

@@ -73,7 +73,7 @@ def empty_routes(tasks: Tasks, route_count: int, start: Plan) -> Routes:
         ledger,
         np.zeros(count, VISIT),
         np.zeros(route_count, ROUTE),
-        np.zeros(6 * count + 64, np.uint32),
+        np.zeros(8 * count + 64, np.uint32),
         np.zeros(route_count, np.uint32),
         np.zeros(route_count, bool),
         np.zeros(len(parts), np.int64),

@@ -12,6 +12,9 @@ class Moves(NamedTuple):
     keep_chance: float = 0.5  # that a string spares some visits in its middle
     stray_chance: float = 0.4  # that a ruined route loses one more visit, from anywhere
     blink: float = 0.01  # chance of overlooking a position
+    noise: float = 0.0
+    turn_slack: float = 2.0
+    scale: float = 1.0
     neighbours: int = 20  # a task is tried beside this many of its nearest
     short_route: int = 25  # a ruined route up to this size is searched in full
     other_routes: int = 30  # unruined routes that are checked for room, per task

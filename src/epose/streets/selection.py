@@ -40,13 +40,6 @@ class Selection:
 
 
 def split_options(options: dict[str, Any]) -> tuple[Options, Selection]:
-    general, for_maps = ({field.name for field in fields(kind)} for kind in (Options, Selection))
-    for name in options:
-        require(
-            name in general | for_maps,
-            f"unknown option {name!r}; choose from {', '.join(sorted(general | for_maps))}",
-        )
-    return (
-        Options(**{name: options[name] for name in general & options.keys()}),
-        Selection(**{name: options[name] for name in for_maps & options.keys()}),
-    )
+    for_maps = {field.name for field in fields(Selection)} & options.keys()
+    general = {name: value for name, value in options.items() if name not in for_maps}
+    return Options.named(general), Selection(**{name: options[name] for name in for_maps})

@@ -1,0 +1,70 @@
+"""Several ranks, as processes on one machine and as two nodes on loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from support import TINY_TRAINING
+
+from epose.datamodules.standard import standard_set
+from epose.envs import Batch
+from epose.policy.checkpoints import load_policy, read_checkpoint
+from epose.policy.decoding import decode
+from epose.tracking import CsvLog
+
+SCRIPT = """
+import os, signal, sys, torch
+from lightning import Callback
+from epose.lit_models.training import train
+
+class Spy(Callback):
+    def on_train_batch_start(self, trainer, module, batch, _):
+        self.coords = batch.coords
+        if trainer.global_rank == 1 and str(trainer.global_step) == os.environ.get("STOP_AT"):
+            signal.raise_signal(signal.SIGTERM)
+
+    def on_train_end(self, trainer, module):
+        torch.save((module.state_dict(), self.coords), f"rank{trainer.global_rank}.pt")
+
+train(sys.argv[1:], [Spy()])
+"""
+
+
+def start(*overrides, **environment):
+    Path("spy.py").write_text(SCRIPT)
+    local = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
+    return subprocess.Popen([sys.executable, "spy.py", *overrides], env=os.environ | local | environment)
+
+
+def equal_weights_of_two_ranks():
+    (weights, coords), (other_weights, other_coords) = (torch.load(f"rank{k}.pt") for k in (0, 1))
+    torch.testing.assert_close(weights, other_weights, rtol=0, atol=0)
+    assert not torch.equal(coords, other_coords)
+    return weights
+
+
+def test_ranks_stay_equal_under_a_time_budget_and_validate_without_padding():
+    overrides = ["trainer.devices=2", "trainer.max_time=00:00:00:02", "policy.norm=batch", "out_dir=x"]
+    assert start(*TINY_TRAINING, *overrides, "problem=cvrp").wait(200) == 0
+    equal_weights_of_two_ranks()
+    policy = load_policy(read_checkpoint("x/checkpoints/last.ckpt"))
+    lengths = decode(policy, Batch.of(standard_set("cvrp", 8, 5, "validation")), "greedy")[1]
+    assert CsvLog.read(Path("x/metrics.csv"))[-1]["val_length"] == pytest.approx(float(lengths.mean()))
+
+
+def test_two_nodes_match_two_devices_that_were_stopped_and_resumed():
+    overrides = [*TINY_TRAINING, "trainer.max_steps=6", "data.validation_count=1"]
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
+    nodes = [start(*overrides, "trainer.num_nodes=2", NODE_RANK=rank, **address) for rank in "01"]
+    assert [node.wait(200) for node in nodes] == [0, 0]
+    whole = equal_weights_of_two_ranks()
+
+    assert start(*overrides, "trainer.devices=2", "out_dir=x", STOP_AT="2").wait(200) == 0
+    assert read_checkpoint("x/checkpoints/last.ckpt")["global_step"] == 3
+    assert start("ckpt=x/checkpoints/last.ckpt").wait(200) == 0
+    torch.testing.assert_close(equal_weights_of_two_ranks(), whole, rtol=0, atol=0)

@@ -1,0 +1,103 @@
+"""Each objective against a worked example, and what it may and may not change."""
+
+import math
+
+import pytest
+import torch
+from support import TINY_TRAINING
+from torch import tensor
+
+from epose.datamodules.routing import InstanceStream
+from epose.lit_models import losses
+from epose.lit_models.config import train_settings
+from epose.lit_models.epose import Epose
+from epose.lit_models.metrics import RoutingMetrics
+from epose.lit_models.replay import ReplayBuffer
+
+
+def test_soft_value():
+    value = losses.soft_value(tensor([0.25, 0.75]).log(), tensor([-4.0, -2.0]), tensor(0.1))
+    assert value == pytest.approx(-2.5 + 0.1 * (0.25 * math.log(4) + 0.75 * math.log(4 / 3)))
+
+
+@pytest.mark.parametrize(
+    ("trace", "expected"), [(0.0, [-6, -4.5, -3]), (0.5, [-6.375, -4.75, -3]), (1.0, [-7, -5, -3])]
+)
+def test_q_targets(trace, expected):
+    rewards, values, taken = tensor([-1.0, -2, -3]), tensor([9, -5, -2.5]), tensor([9, -4, -2.5])
+    assert losses.q_targets(rewards, values, taken, torch.full((3,), trace)).tolist() == expected
+
+
+def test_q_loss_sums_the_twins_and_skips_padding():
+    twins, targets = tensor([[1.0, 2, 50], [3, 0, 50]]), tensor([1.0, 0, 0])
+    assert losses.q_loss(twins, targets, tensor([True, True, False])) == (0 + 2 + 2 + 0) / 2
+
+
+def test_policy_loss_clips_only_ratios_that_moved_in_their_favour():
+    log_ratio = tensor([1.0, 1.5, 1.5, 0.5]).log().requires_grad_()
+    advantage, ones = tensor([2.0, 2, -2, -2]), torch.ones(4)
+    loss = losses.policy_loss(log_ratio, advantage, ones, tensor(0.1), ones, clip=0.2)
+    loss.backward()
+    assert loss.item() == pytest.approx(-(2 + 2.4 - 3 - 1.6 + 0.4))
+    assert log_ratio.grad.tolist() == pytest.approx([-2, 0, 3, 0])
+
+
+def test_temperature_rises_while_entropy_is_short():
+    log_alpha = tensor(-3.0, requires_grad=True)
+    entropies, target, weights = tensor([0.2, 0.6, 9]), tensor([1.0, 1, 0]), tensor([3.0, 1, 0])
+    losses.temperature_loss(log_alpha, entropies, target, weights).backward()
+    assert log_alpha.grad == pytest.approx(-0.7)
+
+
+def test_drawn_transitions_are_unbiased_even_where_the_priority_is_zero():
+    priority, values = tensor([0.0, 0, 1, 5, 0.1] * 4).expand(20_000, -1), torch.arange(20.0)
+    drawn, weights = losses.draw_transitions(priority, 0.2, torch.Generator().manual_seed(0))
+    assert (weights * values[drawn]).sum(1).mean() == pytest.approx(values.sum(), rel=0.03)
+
+
+def gradients(*overrides, change=lambda module, lesson: lesson):
+    settings = train_settings([*overrides[:1], *TINY_TRAINING, "policy.heads=4", *overrides[1:]])
+    torch.manual_seed(0)
+    module, generator = Epose(settings), torch.Generator().manual_seed(0)
+    lesson = module.collect(InstanceStream(settings.problem, settings.data, 0).batch(0), generator)
+    module.objectives(change(module, lesson), generator)[0].backward()
+    trained = {name: p.grad for name, p in module.named_parameters() if p.requires_grad}
+    assert all(gradient is not None for gradient in trained.values())  # or DDP would hang
+    return torch.cat([g.flatten() for name, g in trained.items() if name.startswith("policy.")])
+
+
+def other_q(module, lesson):
+    module.q.from_node.weight.data *= 5
+    return lesson
+
+
+@pytest.mark.parametrize("problem", ["tsp", "sdvrp"])
+@pytest.mark.parametrize("experiment", ["experiment=epose", "experiment=paper"])
+def test_q_and_the_stored_behaviour_shape_the_policys_gradient(experiment, problem):
+    def other_behaviour(module, lesson):
+        return lesson._replace(log_probs=lesson.log_probs * 1.1)
+
+    usual = gradients(experiment, f"problem={problem}")
+    for change in (other_q, other_behaviour):
+        assert not torch.allclose(usual, gradients(experiment, f"problem={problem}", change=change))
+
+
+def test_the_q_loss_itself_never_reaches_the_policy():
+    assert torch.equal(gradients("model.q_weight=0"), gradients("model.q_weight=0", change=other_q))
+
+
+def test_the_buffer_drops_its_oldest_experience():
+    settings, generator = train_settings(TINY_TRAINING), torch.Generator()
+    parts = Epose(settings).collect(InstanceStream("tsp", settings.data, 0).batch(0), generator).split(4)
+    buffer = ReplayBuffer(capacity=2 * parts[0].log_probs.numel())
+    for part in parts:
+        buffer.add(part)
+    assert {id(buffer.sample(generator)) for _ in range(30)} == set(map(id, parts[2:]))
+
+
+def test_the_gap_counts_only_instances_with_a_reference():
+    metrics = RoutingMetrics()
+    metrics.update(tensor([11.0, 100]), tensor([10, math.nan]), seconds=1)
+    metrics.update(tensor([6.0]), tensor([5.0]), seconds=2)
+    expected = {"count": 3, "mean_length": 39, "gap_percent": 15, "reference_count": 2, "seconds": 3}
+    assert {name: float(v) for name, v in metrics.compute().items()} == pytest.approx(expected)

@@ -1,0 +1,120 @@
+"""Environments, the decoder and the decoding strategies."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import seeds
+
+import epose
+from epose.datamodules.generators import generate
+from epose.envs import ENVS, Batch
+from epose.lit_models.config import train_settings
+from epose.policy.decoding import STRATEGIES, decode
+from epose.policy.network import Policy
+from epose.policy.rollout import roll_out
+from epose.policy.solutions import walks_to_plans
+from epose.tasks.plans import plan_to_solution
+
+SETTINGS = {name: train_settings([f"policy={name}"]).policy for name in ("plain", "default")}
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+
+
+def policy_and_batch(problem, network, size=12, seed=0, sharpness=1.0):
+    torch.manual_seed(seed)
+    policy = Policy(ENVS[problem], SETTINGS[network]).eval().requires_grad_(False)
+    policy.node_query.weight *= sharpness
+    policy.context_query.weight *= sharpness
+    policy.logit_key.weight *= 20
+    arrays = generate(np.random.default_rng(seed), policy.env.has_depot, size, 3, "mixed")
+    return policy, Batch.of(arrays)
+
+
+def sample(policy, batch, rollouts=8):
+    first = policy.env.default_first(batch)[:, None].expand(-1, rollouts)
+    return roll_out(policy, batch, first, torch.Generator(first.device).manual_seed(0))
+
+
+@given(seeds, *map(st.sampled_from, (list(ENVS), list(SETTINGS), STRATEGIES)), st.integers(1, 14))
+def test_rollouts_are_always_feasible(seed, problem, network, strategy, size):
+    policy, batch = policy_and_batch(problem, network, size, seed)
+    if problem != "tsp":
+        batch.demand[0, 1] = 0
+        batch.demand[1, 1] = batch.capacity[1] * (3 if problem == "sdvrp" else 1)
+    walks, lengths = decode(policy, batch, strategy, seed, samples=8)
+    plans = walks_to_plans(policy.env, batch, walks)
+    for coords, demand, capacity, plan, length in zip(*batch, plans, lengths, strict=True):
+        fleet = {} if problem == "tsp" else {"demands": demand.numpy(), "capacity": int(capacity)}
+        instance = epose.from_coordinates(coords.numpy(), problem=problem, **fleet)
+        checked = epose.check(instance, plan_to_solution(instance, plan))
+        assert checked.cost == pytest.approx(float(length), abs=1e-4)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("sharpness", [1, 30, 1000])
+@pytest.mark.parametrize("network", SETTINGS)
+@pytest.mark.parametrize("problem", ENVS)
+def test_replayed_log_probabilities_equal_the_rollouts(problem, network, sharpness, device):
+    policy, batch = policy_and_batch(problem, network, sharpness=sharpness)
+    policy, batch = policy.to(device), batch.to(device)
+    walks, log_probs = sample(policy, batch)
+    states = policy.env.states_along(batch, walks)
+    logits = policy.logits(policy.encode(batch), states, policy.env.mask(batch, states))
+    replayed = logits.log_softmax(-1).gather(2, walks[..., 1:].flatten(1)[..., None])
+    torch.testing.assert_close(replayed.view_as(log_probs), log_probs, atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize("sharpness", [1, 30, 1000])
+@pytest.mark.parametrize("problem", ENVS)
+def test_the_fast_decoder_equals_textbook_attention(problem, sharpness):
+    policy, batch = policy_and_batch(problem, "plain", sharpness=sharpness)
+    env, encoding = policy.env, policy.encode(batch)
+    states = env.states_along(batch, sample(policy, batch, 2).walks)
+    mask, nodes, rows = env.mask(batch, states), encoding.embeddings, torch.arange(3)[:, None]
+
+    context = env.contexts(nodes)[rows, env.context_index(batch, states)]
+    query = policy.graph_query(nodes.mean(1, keepdim=True)) + policy.context_query(context)
+    query = query + policy.node_query(nodes[rows, states.current])  # (B, S, D)
+    per_node = policy.logit_key(nodes), *policy.glimpse_key_value(nodes).chunk(2, -1)
+    per_state = [part[:, None].expand(*mask.shape, -1) for part in per_node]  # (B, S, N, D)
+    if env.has_dynamic_feature:
+        owed = env.dynamic_feature(batch, states)[..., None]
+        per_state = [p + owed * s for p, s in zip(per_state, policy.dynamic_shifts, strict=True)]
+    logit_keys, keys, values = per_state
+    heads = [part.unflatten(-1, (8, 16)) for part in (query, keys, values)]
+    scores = torch.einsum("bshd,bsnhd->bshn", *heads[:2]) / 4
+    weights = scores.masked_fill(mask[:, :, None] == 0, -torch.inf).softmax(-1)
+    glimpse = torch.einsum("bshn,bsnhd->bshd", weights, heads[2]).flatten(2)
+    logits = 10 * torch.tanh(torch.einsum("bsd,bsnd->bsn", glimpse, logit_keys) / 128**0.5)
+    expected = logits.masked_fill(mask == 0, -torch.inf).softmax(-1)
+
+    if not env.has_dynamic_feature:
+        encoding.tabulate()
+    found = policy.logits(encoding, states, mask).softmax(-1)
+    torch.testing.assert_close(found, expected, atol=1e-3, rtol=0)
+
+
+def test_sampling_follows_the_probabilities():
+    policy, batch = policy_and_batch("cvrp", "default", size=5)
+    walks, log_probs = sample(policy, batch.select(slice(1)), 20_000)
+    shares = walks[0, :, 1].bincount(minlength=6)[walks[0, :, 1]] / 20_000
+    torch.testing.assert_close(shares, log_probs[0, :, 0].exp(), atol=0.012, rtol=0)
+
+
+@pytest.mark.parametrize("problem", ENVS)
+def test_rewards_add_up_to_minus_the_length(problem):
+    policy, batch = policy_and_batch(problem, "default")
+    walks = sample(policy, batch).walks
+    torch.testing.assert_close(-policy.env.rewards(batch, walks).sum(-1), policy.env.lengths(batch, walks))
+
+
+def test_augmentation_tries_eight_different_images_of_the_same_shape():
+    policy, batch = policy_and_batch("tsp", "plain")
+    images = batch.select(torch.zeros(8, dtype=torch.long)).mirrored(torch.arange(8))
+    legs = images.legs(torch.arange(12).expand(8, 1, -1))
+    assert len(images.coords.unique(dim=0)) == 8
+    torch.testing.assert_close(legs, legs[:1].expand_as(legs))
+    greedy, multistart, augment = (decode(policy, batch, s)[1] for s in ("greedy", "multistart", "augment"))
+    assert (augment <= multistart + 1e-5).all()
+    assert (multistart <= greedy + 1e-5).all()

@@ -1,0 +1,152 @@
+"""From street maps to legal routes."""
+
+import json
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import networkx
+import osmium
+import osmnx
+import pytest
+import shapely
+from make_city import city_xml
+from raw_map import RawMap
+from support import EXAMPLES, read_text
+
+import epose
+
+VILLAGE = EXAMPLES / "village.osm"
+SQUARE = [[9, 47], [9.001, 47], [9.001, 47.001], [9, 47.001], [9, 47]]
+
+
+def metres_to_serve(instance):
+    return instance.cost[instance.required].sum()
+
+
+def lines_as_geojson(*lines):
+    features = [
+        {"type": "Feature", "properties": tags, "geometry": {"type": "LineString", "coordinates": line}}
+        for line, tags in lines
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("options", [[], ["--max-length", 4000, "--both-sides"], ["--method", "sahid"]])
+def test_routes_are_legal_and_complete_on_the_raw_map(seed, options, cli):
+    Path("city.osm").write_text(city_xml(7, seed))
+    outputs = ["--out", "x.geojson", "--out", "x.json"]
+    assert cli("solve", "city.osm", "--iterations", 100, *outputs, *options)[0] == 0
+    assert RawMap("city.osm").judge("x.geojson", "x.json") > 60
+    costs = [route["cost"] for route in json.loads(Path("x.json").read_text())["routes"]]
+    assert max(costs) <= 4000 if "--max-length" in options else len(costs) == 1
+
+
+def test_the_judge_notices_an_ignored_restriction(cli):
+    Path("strict.osm").write_text(city_xml(7))
+    Path("free.osm").write_text(city_xml(7).replace("restriction", "note"))
+    cli("solve", "free.osm", "--iterations", 100, "--out", "x.geojson", "--out", "x.json")
+    with pytest.raises(AssertionError, match="forbidden turn"):
+        RawMap("strict.osm").judge("x.geojson", "x.json")
+
+
+def test_unreachable_streets_and_the_chosen_depot_are_reported(cli):
+    _, summary, notes = cli("solve", VILLAGE, "--iterations", 100, "--out", "x.json", "--out", "x.csv")
+    (street,) = json.loads(Path("x.json").read_text())["unreachable"]
+    assert street["name"] == "Bypass Link"
+    assert f"Bypass Link: {street['length']:.0f} m" in summary
+    assert "central junction" in notes
+    assert "service,Pond Close" in Path("x.csv").read_text("utf-8")
+    assert "deadhead,Pond Close" in Path("x.csv").read_text("utf-8")
+
+
+def test_the_depot_snaps_to_a_junction_and_a_far_one_is_refused():
+    instance = epose.read(VILLAGE, depot="46.9990,9.0034")
+    assert instance.ids[instance.depot] == 22
+    with pytest.raises(epose.InputError, match="from the nearest street"):
+        epose.read(VILLAGE, depot=(9.0, 47.0))
+
+
+def test_choosing_what_to_serve():
+    whole = epose.read(VILLAGE)
+    two_way = whole.cost[whole.required & ~whole.oneway].sum()
+    assert metres_to_serve(epose.read(VILLAGE, both_sides=True)) == pytest.approx(metres_to_serve(whole) + two_way)
+    assert epose.read(VILLAGE, roads="service").size == 1
+    assert epose.read(VILLAGE, area=shapely.box(9.002, 46.999, 9.005, 46.9997)).size == 1
+
+
+def test_a_roundabout_is_driven_one_way_and_demand_may_be_an_attribute():
+    instance = read_text(lines_as_geojson((SQUARE, {"junction": "roundabout", "Bins": 8})), demand="bins")
+    result = epose.solve(instance, iterations=100)
+    result.save("x.geojson")
+    line = json.loads(Path("x.geojson").read_text())["features"][0]["geometry"]["coordinates"]
+    assert shapely.LinearRing(line).is_ccw
+    assert (result.cost, result.routes[0].load) == pytest.approx((374.06, 8), abs=0.01)
+
+
+def test_a_short_way_round_the_block_beats_a_u_turn():
+    block = [[9 + (x - 9) / 4, 47 + (y - 47) / 4] for x, y in SQUARE]
+    lines = ([[8.99, 47], [9, 47]], {}), (block, {"highway": "service"})
+    result = epose.solve(read_text(lines_as_geojson(*lines), depot="47,8.99"), iterations=100)
+    assert result.cost == pytest.approx(2 * metres_to_serve(result.instance) + 374.06 / 4, abs=0.01)
+
+
+def test_every_source_gives_the_same_streets():
+    expected = metres_to_serve(epose.read(VILLAGE))
+    with osmium.SimpleWriter("village.pbf") as writer:
+        for item in osmium.FileProcessor(VILLAGE):
+            writer.add(item)
+    graph = osmnx.graph_from_xml(VILLAGE, simplify=False)
+    graph = osmnx.simplify_graph(graph, edge_attrs_differ=["osmid"])
+    osmnx.save_graphml(graph, "village.graphml")
+    graphs = [epose.read("village.graphml"), *map(epose.from_graph, (graph, osmnx.convert.to_undirected(graph)))]
+    for instance in (epose.read(Path("village.pbf").rename("no-extension")), *graphs):
+        assert metres_to_serve(instance) == pytest.approx(expected)
+    assert all("no turn restrictions" in instance.notes[0] for instance in graphs)
+
+
+def test_a_graph_without_places_is_refused():
+    with pytest.raises(epose.InputError, match="attributes x"):
+        epose.from_graph(networkx.path_graph(3))
+
+
+def test_a_missing_extra_is_named(monkeypatch, cli):
+    monkeypatch.setitem(sys.modules, "osmium", None)
+    monkeypatch.delitem(sys.modules, "epose.streets.osm", raising=False)
+    status, _, errors = cli("solve", VILLAGE)
+    assert status == 2
+    assert "maps extra" in errors
+
+
+class MockOpenStreetMap(BaseHTTPRequestHandler):
+    def do_GET(self):
+        outline = shapely.geometry.mapping(shapely.box(8.99, 46.99, 9.01, 47.01))
+        town = {"geojson": outline, "boundingbox": [46.99, 47.01, 8.99, 9.01], "importance": 1}
+        self.answer([town | {"lat": 47, "lon": 9}] if "Town" in self.path else [])
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        nodes = [{"type": "node", "id": k, "lon": x, "lat": y} for k, (x, y) in enumerate(SQUARE[:4], 1)]
+        way = {"type": "way", "id": 1, "nodes": [1, 2, 3, 4, 1], "tags": {"highway": "residential"}}
+        self.answer({"elements": [*nodes, way]})
+
+    def answer(self, document):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(document).encode())
+
+
+def test_a_place_is_downloaded(monkeypatch, cli):
+    with HTTPServer(("127.0.0.1", 0), MockOpenStreetMap) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        settings = {"nominatim_url": url, "overpass_url": url, "overpass_rate_limit": False}
+        for name, value in (settings | {"doh_url_template": None}).items():
+            monkeypatch.setattr(osmnx.settings, name, value)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        found, missing = (cli("solve", "--place", name, "--iterations", 100) for name in ("Town", "No"))
+        server.shutdown()
+    assert "374.0" in found[1]
+    assert (missing[0], list(Path().iterdir())) == (2, [])

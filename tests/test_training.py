@@ -1,0 +1,102 @@
+"""Whole training runs in this process."""
+
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from lightning import Callback
+from support import ROOT, TINY_TRAINING
+
+from epose.lit_models.training import train
+from epose.tracking import CsvLog
+
+EXPERIMENTS = sorted(path.stem for path in (ROOT / "conf" / "experiment").iterdir())
+
+
+def last(folder):
+    return torch.load(Path(folder, "checkpoints", "last.ckpt"), weights_only=True)
+
+
+class SignalAt(Callback):
+    def __init__(self, step, number):
+        self.step, self.number = step, number
+
+    def on_train_batch_start(self, trainer, *_):
+        if trainer.global_step == self.step:
+            signal.raise_signal(self.number)
+
+
+def test_a_short_run_learns_and_its_entropy_follows_the_target():
+    overrides = ["data.size=20", "data.batch_size=16", "model.rollouts=8", "trainer.max_steps=100"]
+    overrides += ["model.entropy_start=0.6", "model.entropy_end=0.2", "model.temperature_rate=0.05"]
+    folder = train([*overrides, "policy.distance_bias=false", "trainer.accelerator=cpu"])
+    records = CsvLog.read(folder / "metrics.csv")
+    steps = [record for record in records if "entropy" in record]
+    assert steps[0]["train_length"] > 9
+    assert records[-1]["val_gap_percent"] < 7
+    for part in (steps[25:45], steps[-25:]):
+        assert abs(np.mean([step["entropy"] - step["entropy_target"] for step in part])) < 0.06
+    assert {"config.yaml", "convergence.png", "best.ckpt"} <= {p.name for p in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("experiment", EXPERIMENTS)
+def test_every_experiment_trains(experiment):
+    overrides = [f"experiment={experiment}", "problem=sdvrp", "data.min_size=6", "policy.heads=2"]
+    steps = 21 if experiment == "attention_model" else 3
+    checkpoint = last(train([*overrides, *TINY_TRAINING, f"trainer.max_steps={steps}"]))
+    assert (checkpoint["global_step"], checkpoint["format"]) == (steps, 1)
+    assert checkpoint["config"]["problem"] == "sdvrp"
+
+
+@pytest.mark.parametrize(("number", "step"), [(signal.SIGINT, 2), (signal.SIGTERM, 3)])
+def test_a_stopped_and_resumed_run_ends_with_the_same_weights(number, step):
+    overrides = [*TINY_TRAINING, "problem=cvrp", "trainer.max_steps=9", "trainer.val_check_interval=4"]
+    train([*overrides, "out_dir=whole"])
+    train([*overrides, "out_dir=a=b, c"], [SignalAt(step, number)])
+    assert last("a=b, c")["global_step"] == step + 1
+    assert Path("a=b, c/convergence.png").exists()
+    train(["ckpt=a=b, c/checkpoints/last.ckpt"])
+    torch.testing.assert_close(last("a=b, c")["state_dict"], last("whole")["state_dict"], rtol=0, atol=0)
+    records = CsvLog.read(Path("a=b, c/metrics.csv"))
+    assert [record["step"] for record in records if "entropy" in record] == list(range(1, 10))
+
+
+def test_no_run_overwrites_another(cli):
+    command = ["train", *TINY_TRAINING, "trainer.max_steps=1"]
+    assert [cli(*command, *extra)[0] for extra in ([], [], ["out_dir=x"], ["out_dir=x"])] == [0, 0, 0, 2]
+    assert len(list(Path("runs").iterdir())) == 2
+    assert "used up its budget" in cli("train", "ckpt=x/checkpoints/last.ckpt")[2]
+    assert "trained on tsp, not cvrp" in cli("train", "ckpt=x/checkpoints/last.ckpt", "problem=cvrp")[2]
+
+
+def test_wandb_runs_offline_without_a_key(monkeypatch, tmp_path):
+    for name in ("WANDB_MODE", "WANDB_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("NETRC", str(tmp_path / "none"))
+    folder = train([*TINY_TRAINING, "trainer.max_steps=2", "logger=wandb"])
+    (log,) = folder.glob("wandb/offline-run-*/*.wandb")
+    assert b"val_length" in log.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("data.sise=20", "data.sise"),
+        ("+model.extra=1", "model.extra"),
+        ("problem=vrp", "choose from tsp, cvrp, sdvrp"),
+        ("experiment=papre", "papre"),
+        ("data.size=many", "data.size"),
+        ("model.q_weight=2", "between 0 and 1"),
+        ("trainer.max_time=120", "DD:HH:MM:SS"),
+        ("trainer.devices=0", "at least 1"),
+        ("seed", "KEY=VALUE"),
+        ("ckpt=missing.ckpt", "no such file"),
+    ],
+)
+def test_bad_settings_give_one_message(override, cause, cli):
+    status, _, errors = cli("train", override)
+    assert (status, errors.count("\n")) == (2, 1)
+    assert cause in errors
+    assert not Path("runs").exists()
