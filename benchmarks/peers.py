@@ -41,3 +41,22 @@ def alkaid(matrix: np.ndarray, demand: np.ndarray, capacity: int, seconds: float
 
     routes = solve_sdvrp(capacity, demand[1:].tolist(), matrix.tolist(), time_limit=seconds)
     return [[0, *(stop for stop, _ in route)] for route in routes]
+
+
+def pyvrp(
+    matrix: np.ndarray, coords: np.ndarray, demand: np.ndarray, capacity: int, seconds: float
+) -> Walks:
+    import pyvrp
+    from pyvrp.stop import MaxRuntime
+
+    data = pyvrp.ProblemData(
+        locations=[pyvrp.Location(x, y) for x, y in coords],
+        clients=[pyvrp.Client(node, delivery=[demand[node]]) for node in range(1, len(demand))],
+        depots=[pyvrp.Depot(0)],
+        vehicle_types=[pyvrp.VehicleType(len(demand), [capacity])],
+        distance_matrices=[matrix],
+        duration_matrices=[np.zeros_like(matrix)],
+    )
+    best = pyvrp.solve(data, MaxRuntime(seconds), collect_stats=False).best
+    assert best.is_feasible()
+    return [[0, *(stop.idx + 1 for stop in route if stop.is_client())] for route in best.routes()]

@@ -32,7 +32,9 @@ class RawMap:
 
     def __init__(self, path):
         root = ElementTree.parse(path).getroot()
-        self.place = {n.get("id"): (float(n.get("lon")), float(n.get("lat"))) for n in root.iter("node")}
+        self.place = {
+            n.get("id"): (float(n.get("lon")), float(n.get("lat"))) for n in root.iter("node")
+        }
         self.way_of, self.public, self.onward = {}, set(), defaultdict(list)
         for way in root.iter("way"):
             self._add_way(way, tags_of(way))
@@ -40,7 +42,11 @@ class RawMap:
         for relation in root.iter("relation"):
             tags, member = tags_of(relation), {m.get("role"): m for m in relation.iter("member")}
             applies = "restriction" in tags and "motorcar" not in tags.get("except", "")
-            if applies and {"from", "via", "to"} <= member.keys() and member["via"].get("type") == "node":
+            if (
+                applies
+                and {"from", "via", "to"} <= member.keys()
+                and member["via"].get("type") == "node"
+            ):
                 key = member["from"].get("ref"), self.place.get(member["via"].get("ref"))
                 self.rules[key].append((tags["restriction"], member["to"].get("ref")))
 

@@ -70,7 +70,9 @@ def best_partition(items, route_cost, vehicles=None):
     first, *rest = items
     return min(
         route_cost((first, *others))
-        + best_partition([i for i in rest if i not in others], route_cost, vehicles and vehicles - 1)
+        + best_partition(
+            [i for i in rest if i not in others], route_cost, vehicles and vehicles - 1
+        )
         for size in range(len(items))
         for others in itertools.combinations(rest, size)
     )

@@ -65,7 +65,11 @@ def test_vrplib_rows_may_come_in_any_order():
         "type: cvrp\ncapacity: 9\nedge_weight_type: euc_2d\nnode_coord_section\n3 0 4\n1 3 0\n2 0 0\n"
         "demand_section\n2 0\n3 7\n1 5\ndepot_section\n2\n-1\n"
     )
-    assert (instance.ids, instance.depot, instance.loads.demand.tolist()) == ([1, 2, 3], 1, [5, 0, 7])
+    assert (instance.ids, instance.depot, instance.loads.demand.tolist()) == (
+        [1, 2, 3],
+        1,
+        [5, 0, 7],
+    )
     assert epose.solve(instance, iterations=10).cost == 14
 
 
@@ -111,7 +115,21 @@ def test_mixed_graph_with_service_and_dumping_costs():
 
 
 SAMPLES = sorted(p for p in (*EXAMPLES.iterdir(), *CASES.iterdir()) if p.name != "expected.csv")
-DEBRIS = [b"", b"\n", b"-1", b"nan", b"inf", b"1e999", b"9" * 25, b'"', b",", b";", b"\0", b"\xff", b" x"]
+DEBRIS = [
+    b"",
+    b"\n",
+    b"-1",
+    b"nan",
+    b"inf",
+    b"1e999",
+    b"9" * 25,
+    b'"',
+    b",",
+    b";",
+    b"\0",
+    b"\xff",
+    b" x",
+]
 
 
 @settings(max_examples=20 * settings().max_examples)

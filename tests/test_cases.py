@@ -40,6 +40,8 @@ def test_case(case, cli):
         assert not Path("x.json").exists()
         return
     assert status == 0
-    assert json.loads(Path("x.json").read_text("utf-8"))["cost"] == pytest.approx(float(case["cost"]))
+    assert json.loads(Path("x.json").read_text("utf-8"))["cost"] == pytest.approx(
+        float(case["cost"])
+    )
     assert cli("check", path, "x.json", *options)[0] == 0
     assert ("nothing to serve" in errors) == path.name.startswith("e02")

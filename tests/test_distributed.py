@@ -37,7 +37,9 @@ train(sys.argv[1:], [Spy()])
 def start(*overrides, **environment):
     Path("spy.py").write_text(SCRIPT)
     local = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
-    return subprocess.Popen([sys.executable, "spy.py", *overrides], env=os.environ | local | environment)
+    return subprocess.Popen(
+        [sys.executable, "spy.py", *overrides], env=os.environ | local | environment
+    )
 
 
 def equal_weights_of_two_ranks():
@@ -48,12 +50,19 @@ def equal_weights_of_two_ranks():
 
 
 def test_ranks_stay_equal_under_a_time_budget_and_validate_without_padding():
-    overrides = ["trainer.devices=2", "trainer.max_time=00:00:00:02", "policy.norm=batch", "out_dir=x"]
+    overrides = [
+        "trainer.devices=2",
+        "trainer.max_time=00:00:00:02",
+        "policy.norm=batch",
+        "out_dir=x",
+    ]
     assert start(*TINY_TRAINING, *overrides, "problem=cvrp").wait(200) == 0
     equal_weights_of_two_ranks()
     policy = load_policy(read_checkpoint("x/checkpoints/last.ckpt"))
     lengths = decode(policy, Batch.of(standard_set("cvrp", 8, 5, "validation")), "greedy")[1]
-    assert CsvLog.read(Path("x/metrics.csv"))[-1]["val_length"] == pytest.approx(float(lengths.mean()))
+    assert CsvLog.read(Path("x/metrics.csv"))[-1]["val_length"] == pytest.approx(
+        float(lengths.mean())
+    )
 
 
 def test_two_nodes_match_two_devices_that_were_stopped_and_resumed():

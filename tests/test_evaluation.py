@@ -21,18 +21,27 @@ def results(folder="out"):
 
 def save_npz(arrays, **changes):
     coords, demand, capacity = (array.astype(np.float32) for array in arrays)
-    fields = {"locs": coords[:, 1:], "depot": coords[:, 0], "demand": demand[:, 1:], "capacity": capacity}
+    fields = {
+        "locs": coords[:, 1:],
+        "depot": coords[:, 0],
+        "demand": demand[:, 1:],
+        "capacity": capacity,
+    }
     np.savez("set.npz", **fields | changes)
 
 
 @pytest.mark.parametrize(("size", "total"), [(20, 999780), (50, 2500179), (100, 5000827)])
 def test_standard_sets_are_the_literatures(size, total):
     assert standard_set("cvrp", size, 10_000, "test").demand.sum() == total
-    assert standard_set("tsp", size, 1, "test").coords[0, 0] == pytest.approx([0.19151945, 0.62210877])
+    assert standard_set("tsp", size, 1, "test").coords[0, 0] == pytest.approx(
+        [0.19151945, 0.62210877]
+    )
 
 
 @pytest.mark.parametrize("split", ["test", "validation"])
-@pytest.mark.parametrize(("size", "tsp", "vrp"), [(20, 3.84, 6.14), (50, 5.70, 10.38), (100, 7.76, 15.65)])
+@pytest.mark.parametrize(
+    ("size", "tsp", "vrp"), [(20, 3.84, 6.14), (50, 5.70, 10.38), (100, 7.76, 15.65)]
+)
 def test_references_agree_with_published_means(size, tsp, vrp, split):
     assert reference_lengths("tsp", size, 1000, split).mean() == pytest.approx(tsp, rel=0.006)
     for problem in ("cvrp", "sdvrp"):
@@ -55,7 +64,9 @@ def test_shipped_weights_decode_well_in_every_way(problem, cli):
         overrides = ["data.size=20", "data.count=16", "samples=64", f"out_dir={decode}"]
         assert cli("test", f"ckpt=pretrained/{problem}", f"decode={decode}", *overrides)[0] == 0
         solutions = json.loads(Path(decode, "solutions.json").read_text())
-        assert results(decode)["mean_length"] == pytest.approx(np.mean([s["cost"] for s in solutions]))
+        assert results(decode)["mean_length"] == pytest.approx(
+            np.mean([s["cost"] for s in solutions])
+        )
         gaps[decode] = results(decode)["gap_percent"]
     assert -0.1 < gaps["augment"] <= gaps["multistart"] <= gaps["greedy"] < 12
     assert gaps["sampling"] < gaps["greedy"]
@@ -65,12 +76,16 @@ def test_shipped_weights_decode_well_in_every_way(problem, cli):
 def test_files_of_other_toolkits_give_the_standard_sets_results(cli):
     arrays = standard_set("cvrp", 20, 4, "test")
     save_npz(arrays)
-    rows = [(c[0].tolist(), c[1:], d[1:].tolist(), float(q)) for c, d, q in zip(*arrays, strict=True)]
+    rows = [
+        (c[0].tolist(), c[1:], d[1:].tolist(), float(q)) for c, d, q in zip(*arrays, strict=True)
+    ]
     Path("set.pkl").write_bytes(pickle.dumps(rows))
     sources = [["data.size=20", "data.count=4"], ["data.file=set.npz"], ["data.file=set.pkl"]]
     for number, source in enumerate(sources):
         assert cli("test", "ckpt=pretrained/cvrp", *source, f"out_dir={number}")[0] == 0
-        assert results(str(number))["gap_percent"] == pytest.approx(results("0")["gap_percent"], 1e-4)
+        assert results(str(number))["gap_percent"] == pytest.approx(
+            results("0")["gap_percent"], 1e-4
+        )
 
 
 def test_other_instances_are_rescaled_and_get_no_gap(cli):
@@ -119,11 +134,14 @@ def test_unusable_checkpoints_are_named(cli):
 
 
 @pytest.mark.parametrize(
-    ("example", "options"), [("holes.tsp", {}), ("deliveries.csv", {"capacity": 20}), ("fuel.sd", {})]
+    ("example", "options"),
+    [("holes.tsp", {}), ("deliveries.csv", {"capacity": 20}), ("fuel.sd", {})],
 )
 def test_policy_and_hybrid_come_near_the_search(example, options):
     instance = epose.read(EXAMPLES / example, **options)
     best = epose.solve(instance, iterations=20_000).cost
-    policy, hybrid = (epose.solve(instance, method=m, iterations=5000) for m in ("policy", "hybrid"))
+    policy, hybrid = (
+        epose.solve(instance, method=m, iterations=5000) for m in ("policy", "hybrid")
+    )
     assert hybrid.history[0]["cost"] == pytest.approx(policy.cost)
     assert hybrid.cost <= policy.cost * (1 + 1e-9) < 1.15 * best

@@ -52,7 +52,7 @@ def test_temperature_rises_while_entropy_is_short():
 def test_drawn_transitions_are_unbiased_even_where_the_priority_is_zero():
     priority, values = tensor([0.0, 0, 1, 5, 0.1] * 4).expand(20_000, -1), torch.arange(20.0)
     drawn, weights = losses.draw_transitions(priority, 0.2, torch.Generator().manual_seed(0))
-    assert (weights * values[drawn]).sum(1).mean() == pytest.approx(values.sum(), rel=0.03)
+    assert (weights * values[drawn]).sum(1).mean().item() == pytest.approx(190, rel=0.03)
 
 
 def gradients(*overrides, change=lambda module, lesson: lesson):
@@ -88,7 +88,11 @@ def test_the_q_loss_itself_never_reaches_the_policy():
 
 def test_the_buffer_drops_its_oldest_experience():
     settings, generator = train_settings(TINY_TRAINING), torch.Generator()
-    parts = Epose(settings).collect(InstanceStream("tsp", settings.data, 0).batch(0), generator).split(4)
+    parts = (
+        Epose(settings)
+        .collect(InstanceStream("tsp", settings.data, 0).batch(0), generator)
+        .split(4)
+    )
     buffer = ReplayBuffer(capacity=2 * parts[0].log_probs.numel())
     for part in parts:
         buffer.add(part)
@@ -99,5 +103,11 @@ def test_the_gap_counts_only_instances_with_a_reference():
     metrics = RoutingMetrics()
     metrics.update(tensor([11.0, 100]), tensor([10, math.nan]), seconds=1)
     metrics.update(tensor([6.0]), tensor([5.0]), seconds=2)
-    expected = {"count": 3, "mean_length": 39, "gap_percent": 15, "reference_count": 2, "seconds": 3}
+    expected = {
+        "count": 3,
+        "mean_length": 39,
+        "gap_percent": 15,
+        "reference_count": 2,
+        "seconds": 3,
+    }
     assert {name: float(v) for name, v in metrics.compute().items()} == pytest.approx(expected)

@@ -13,7 +13,9 @@ import epose
 from epose.files import replacing
 
 NAMES = ["Yard", "=1+1", "<b>&`${x}`{{7*7}}</script>", "$\\frac$ \x1b[31m [bold]"]
-HOSTILE = "name,lat,lon\n" + "".join(f"{n},{47 + k / 99},{9 + k % 2 / 99}\n" for k, n in enumerate(NAMES))
+HOSTILE = "name,lat,lon\n" + "".join(
+    f"{n},{47 + k / 99},{9 + k % 2 / 99}\n" for k, n in enumerate(NAMES)
+)
 OPTIONS = {"deliveries.csv": ["--capacity", 20], "streets.csv": ["--capacity", 20]}
 
 
@@ -55,7 +57,9 @@ def test_format_1_solutions_open():
     assert [route.load for route in epose.check(instance, "x.json").routes] == [3, 1]
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"routes": 3}', '{"routes": [{"stops": [[1]]}]}', "hello"])
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"routes": 3}', '{"routes": [{"stops": [[1]]}]}', "hello"]
+)
 def test_damaged_solutions_are_refused(text, cli):
     Path("x.json").write_text(text)
     assert cli("check", EXAMPLES / "shops.vrp", "x.json")[0] == 2

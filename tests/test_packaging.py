@@ -60,7 +60,9 @@ def test_heavy_libraries_stay_unloaded(code, absent):
 def test_the_wheel_holds_the_whole_package_and_nothing_else():
     ignored = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__")
     shutil.copytree(ROOT, "clone", symlinks=True, ignore=ignored)
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "clone"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "clone"], check=True
+    )
     (wheel,) = Path("clone/dist").iterdir()
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert packed == set(sources())

@@ -18,7 +18,10 @@ from epose.policy.solutions import walks_to_plans
 from epose.tasks.plans import plan_to_solution
 
 SETTINGS = {name: train_settings([f"policy={name}"]).policy for name in ("plain", "default")}
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+]
 
 
 def policy_and_batch(problem, network, size=12, seed=0, sharpness=1.0):
@@ -106,7 +109,9 @@ def test_sampling_follows_the_probabilities():
 def test_rewards_add_up_to_minus_the_length(problem):
     policy, batch = policy_and_batch(problem, "default")
     walks = sample(policy, batch).walks
-    torch.testing.assert_close(-policy.env.rewards(batch, walks).sum(-1), policy.env.lengths(batch, walks))
+    torch.testing.assert_close(
+        -policy.env.rewards(batch, walks).sum(-1), policy.env.lengths(batch, walks)
+    )
 
 
 def test_augmentation_tries_eight_different_images_of_the_same_shape():
@@ -115,6 +120,8 @@ def test_augmentation_tries_eight_different_images_of_the_same_shape():
     legs = images.legs(torch.arange(12).expand(8, 1, -1))
     assert len(images.coords.unique(dim=0)) == 8
     torch.testing.assert_close(legs, legs[:1].expand_as(legs))
-    greedy, multistart, augment = (decode(policy, batch, s)[1] for s in ("greedy", "multistart", "augment"))
+    greedy, multistart, augment = (
+        decode(policy, batch, s)[1] for s in ("greedy", "multistart", "augment")
+    )
     assert (augment <= multistart + 1e-5).all()
     assert (multistart <= greedy + 1e-5).all()

@@ -90,7 +90,10 @@ def test_the_seed_decides_the_answer():
 
 
 def test_worse_solutions_are_accepted_only_after_patience_and_within_the_threshold():
-    tasks, settings = random_tasks(1, 30, 30), SahidSettings(route_pairs=2, patience=5, threshold=1.05)
+    tasks, settings = (
+        random_tasks(1, 30, 30),
+        SahidSettings(route_pairs=2, patience=5, threshold=1.05),
+    )
     generator, history = np.random.default_rng(0), History()
     start, tuner = initial_routes(tasks, settings, 0), RandomTuner(2, generator)
     sahid(tasks, start, tuner, settings, generator, Budget(iterations=200), Tracker([history]))
@@ -102,7 +105,15 @@ def test_worse_solutions_are_accepted_only_after_patience_and_within_the_thresho
 
 
 def test_a_comparison_shares_its_start_resumes_and_refuses_to_mix(cli):
-    command = ["compare", EXAMPLES / "gritting.dat", "--out-dir", "out", "--jobs", 1, "--iterations"]
+    command = [
+        "compare",
+        EXAMPLES / "gritting.dat",
+        "--out-dir",
+        "out",
+        "--jobs",
+        1,
+        "--iterations",
+    ]
     assert cli(*command, 30, "--runs", 2)[0] == 0
     saved = sorted(Path("out/runs/gritting").iterdir())
     assert len({json.loads(path.read_text())["history"][0]["cost"] for path in saved}) == 1
@@ -115,7 +126,10 @@ def test_a_comparison_shares_its_start_resumes_and_refuses_to_mix(cli):
     assert [(row["method"], row["runs"]) for row in rows] == [(m, "3") for m in SAHID_METHODS]
     curve = list(csv.DictReader(Path("out/curves/gritting.csv").read_text().splitlines()))
     assert float(curve[-1]["sahid"]) == pytest.approx(float(rows[0]["mean"]))
-    assert {p.name for p in Path("out/curves").glob("*.png")} == {"gritting.png", "gritting-tuner.png"}
+    assert {p.name for p in Path("out/curves").glob("*.png")} == {
+        "gritting.png",
+        "gritting-tuner.png",
+    }
     assert list(Path("out/wandb").glob("offline-run-*"))
     assert cli("check", EXAMPLES / "gritting.dat", saved[0])[0] == 0
     assert "another --out-dir" in cli(*command, 31)[2]
@@ -124,11 +138,18 @@ def test_a_comparison_shares_its_start_resumes_and_refuses_to_mix(cli):
 def test_worker_processes_give_the_same_runs():
     instances = [epose.read(EXAMPLES / "gritting.dat")]
     options = {"methods": ["search", "sahid"], "runs": 2, "iterations": 20}
-    alone, spread = (epose.compare(instances, f"out{jobs}", jobs=jobs, **options) for jobs in (1, 2))
+    alone, spread = (
+        epose.compare(instances, f"out{jobs}", jobs=jobs, **options) for jobs in (1, 2)
+    )
     assert [row.mean for row in alone] == [row.mean for row in spread]
 
 
 def test_rank_sum_outcomes():
-    costs = {"ours": range(10, 20), "worse": range(20, 30), "alike": range(11, 21), "better": range(10)}
+    costs = {
+        "ours": range(10, 20),
+        "worse": range(20, 30),
+        "alike": range(11, 21),
+        "better": range(10),
+    }
     runs = {m: [{"cost": cost, "seconds": 1} for cost in found] for m, found in costs.items()}
     assert [row.outcome for row in summarise({"x": runs}, "ours")] == ["", "win", "draw", "loss"]

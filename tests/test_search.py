@@ -24,7 +24,9 @@ from epose.tracking import Callback, Tracker
 def random_fleet(seed, size, **options):
     random = np.random.default_rng(seed)
     demands = np.append(0, random.integers(0, 10, size))
-    return epose.from_coordinates(random.random((size + 1, 2)), demands, **{"capacity": 20} | options)
+    return epose.from_coordinates(
+        random.random((size + 1, 2)), demands, **{"capacity": 20} | options
+    )
 
 
 def held_karp(matrix):
@@ -56,7 +58,9 @@ def test_fleets_are_optimal_under_every_limit(seed, vehicles, max_length):
         fits = demands[list(stops)].sum() <= 10 and length <= (max_length or np.inf)
         return length if fits else np.inf
 
-    instance = epose.from_distances(matrix, demands, capacity=10, vehicles=vehicles, max_length=max_length)
+    instance = epose.from_distances(
+        matrix, demands, capacity=10, vehicles=vehicles, max_length=max_length
+    )
     optimum = best_partition(list(range(1, 7)), route_cost, vehicles)
     assert epose.solve(instance, iterations=20_000).cost == pytest.approx(optimum)
 
@@ -68,9 +72,7 @@ def test_arc_routes_are_optimal(seed):
 
     @cache
     def route_cost(indices):
-        ways = [
-            [(i, *edges[i][:2])] + [(i, *edges[i][1::-1])] * (not edges[i][4]) for i in indices
-        ]
+        ways = [[(i, *edges[i][:2])] + [(i, *edges[i][1::-1])] * (not edges[i][4]) for i in indices]
         orders = (s for order in itertools.permutations(ways) for s in itertools.product(*order))
         if sum(edges[index][3] for index in indices) > 6:
             return np.inf
@@ -86,7 +88,9 @@ def test_the_running_cost_stays_true_through_breeding_and_tuning(seed, problem, 
     if problem == "carp":
         instance = epose.from_edges(random_edges(seed, 20, 25), capacity=30)
     else:
-        instance = random_fleet(seed, 25, problem=problem[-5:], capacity=7 if "sd" in problem else 20)
+        instance = random_fleet(
+            seed, 25, problem=problem[-5:], capacity=7 if "sd" in problem else 20
+        )
     if problem == "tight sdvrp":
         instance = replace(instance, vehicles=-(-int(instance.loads.demand.sum()) // 7))
     schedule = Schedule(founder_effort=20, child_effort=10, tuned=tuned)
@@ -104,7 +108,9 @@ def test_a_demand_above_capacity_is_delivered_in_parts():
 def test_a_fleet_that_cannot_be_packed_is_reported(cli):
     with open("in.csv", "w") as file:
         file.write("x,y,demand\n0,0,0\n1,0,6\n2,0,6\n3,0,6\n")
-    status, _, errors = cli("solve", "in.csv", "--capacity", 10, "--vehicles", 2, "--iterations", 3000)
+    status, _, errors = cli(
+        "solve", "in.csv", "--capacity", 10, "--vehicles", 2, "--iterations", 3000
+    )
     assert status == 1
     assert "no solution within the fleet" in errors
 
@@ -117,7 +123,9 @@ def test_a_grid_too_large_for_a_matrix_gets_a_near_optimal_tour():
 
 @pytest.mark.parametrize("points", [[(1, 1)] * 30, [(k % 15, 0) for k in range(30)]])
 def test_degenerate_layouts(points):
-    assert epose.solve(epose.from_coordinates(points), iterations=500).cost == 2 * np.ptp(points, 0)[0]
+    assert (
+        epose.solve(epose.from_coordinates(points), iterations=500).cost == 2 * np.ptp(points, 0)[0]
+    )
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -138,7 +146,9 @@ def test_ctrl_c_keeps_the_best_so_far(method):
             if record["step"]:
                 signal.raise_signal(signal.SIGINT)
 
-    result = epose.solve(random_fleet(0, 50), method=method, time_limit=120, callbacks=[Interrupt()])
+    result = epose.solve(
+        random_fleet(0, 50), method=method, time_limit=120, callbacks=[Interrupt()]
+    )
     assert result.interrupted
     assert result.cost == pytest.approx(min(record["best"] for record in result.history))
 

@@ -27,14 +27,20 @@ def metres_to_serve(instance):
 
 def lines_as_geojson(*lines):
     features = [
-        {"type": "Feature", "properties": tags, "geometry": {"type": "LineString", "coordinates": line}}
+        {
+            "type": "Feature",
+            "properties": tags,
+            "geometry": {"type": "LineString", "coordinates": line},
+        }
         for line, tags in lines
     ]
     return json.dumps({"type": "FeatureCollection", "features": features})
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("options", [[], ["--max-length", 4000, "--both-sides"], ["--method", "sahid"]])
+@pytest.mark.parametrize(
+    "options", [[], ["--max-length", 4000, "--both-sides"], ["--method", "sahid"]]
+)
 def test_routes_are_legal_and_complete_on_the_raw_map(seed, options, cli):
     Path("city.osm").write_text(city_xml(7, seed))
     outputs = ["--out", "x.geojson", "--out", "x.json"]
@@ -53,7 +59,9 @@ def test_the_judge_notices_an_ignored_restriction(cli):
 
 
 def test_unreachable_streets_and_the_chosen_depot_are_reported(cli):
-    _, summary, notes = cli("solve", VILLAGE, "--iterations", 100, "--out", "x.json", "--out", "x.csv")
+    _, summary, notes = cli(
+        "solve", VILLAGE, "--iterations", 100, "--out", "x.json", "--out", "x.csv"
+    )
     (street,) = json.loads(Path("x.json").read_text())["unreachable"]
     assert street["name"] == "Bypass Link"
     assert f"Bypass Link: {street['length']:.0f} m" in summary
@@ -72,13 +80,17 @@ def test_the_depot_snaps_to_a_junction_and_a_far_one_is_refused():
 def test_choosing_what_to_serve():
     whole = epose.read(VILLAGE)
     two_way = whole.cost[whole.required & ~whole.oneway].sum()
-    assert metres_to_serve(epose.read(VILLAGE, both_sides=True)) == pytest.approx(metres_to_serve(whole) + two_way)
+    assert metres_to_serve(epose.read(VILLAGE, both_sides=True)) == pytest.approx(
+        metres_to_serve(whole) + two_way
+    )
     assert epose.read(VILLAGE, roads="service").size == 1
     assert epose.read(VILLAGE, area=shapely.box(9.002, 46.999, 9.005, 46.9997)).size == 1
 
 
 def test_a_roundabout_is_driven_one_way_and_demand_may_be_an_attribute():
-    instance = read_text(lines_as_geojson((SQUARE, {"junction": "roundabout", "Bins": 8})), demand="bins")
+    instance = read_text(
+        lines_as_geojson((SQUARE, {"junction": "roundabout", "Bins": 8})), demand="bins"
+    )
     result = epose.solve(instance, iterations=100)
     result.save("x.geojson")
     line = json.loads(Path("x.geojson").read_text())["features"][0]["geometry"]["coordinates"]
@@ -101,7 +113,10 @@ def test_every_source_gives_the_same_streets():
     graph = osmnx.graph_from_xml(VILLAGE, simplify=False)
     graph = osmnx.simplify_graph(graph, edge_attrs_differ=["osmid"])
     osmnx.save_graphml(graph, "village.graphml")
-    graphs = [epose.read("village.graphml"), *map(epose.from_graph, (graph, osmnx.convert.to_undirected(graph)))]
+    graphs = [
+        epose.read("village.graphml"),
+        *map(epose.from_graph, (graph, osmnx.convert.to_undirected(graph))),
+    ]
     for instance in (epose.read(Path("village.pbf").rename("no-extension")), *graphs):
         assert metres_to_serve(instance) == pytest.approx(expected)
     assert all("no turn restrictions" in instance.notes[0] for instance in graphs)
@@ -128,7 +143,9 @@ class MockOpenStreetMap(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
-        nodes = [{"type": "node", "id": k, "lon": x, "lat": y} for k, (x, y) in enumerate(SQUARE[:4], 1)]
+        nodes = [
+            {"type": "node", "id": k, "lon": x, "lat": y} for k, (x, y) in enumerate(SQUARE[:4], 1)
+        ]
         way = {"type": "way", "id": 1, "nodes": [1, 2, 3, 4, 1], "tags": {"highway": "residential"}}
         self.answer({"elements": [*nodes, way]})
 
@@ -146,7 +163,9 @@ def test_a_place_is_downloaded(monkeypatch, cli):
         for name, value in (settings | {"doh_url_template": None}).items():
             monkeypatch.setattr(osmnx.settings, name, value)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        found, missing = (cli("solve", "--place", name, "--iterations", 100) for name in ("Town", "No"))
+        found, missing = (
+            cli("solve", "--place", name, "--iterations", 100) for name in ("Town", "No")
+        )
         server.shutdown()
     assert "374.0" in found[1]
     assert (missing[0], list(Path().iterdir())) == (2, [])

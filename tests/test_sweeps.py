@@ -16,7 +16,9 @@ from epose.sweeps.grid import read_jobs
 def test_the_agents_arguments_compose_and_equal_ours(path):
     sweep = yaml.safe_load(path.read_text())
     assert (ROOT / sweep["program"]).exists()
-    chosen = {k: {"value": v.get("value") or v["values"][-1]} for k, v in sweep["parameters"].items()}
+    chosen = {
+        k: {"value": v.get("value") or v["values"][-1]} for k, v in sweep["parameters"].items()
+    }
     arguments = create_sweep_command_args({"args": chosen})["args_no_hyphens"]
     assert arguments == [f"{key}={value}" for key, value in read_jobs(path, [])[-1].items()]
     assert train_settings(arguments).trainer.max_seconds == 120
@@ -25,7 +27,7 @@ def test_the_agents_arguments_compose_and_equal_ours(path):
 def test_a_sweep_survives_a_failed_job_and_resumes(cli):
     parameters = {"experiment": {"values": ["no_q", "missing"]}, "seed": {"values": [0, 1]}}
     Path("sweep.yaml").write_text(yaml.safe_dump({"method": "grid", "parameters": parameters}))
-    command = ["sweep", "sweep.yaml", *TINY_TRAINING, "trainer.max_steps=2", "--out-dir", "out"]
+    command = ["sweep", "sweep.yaml", *TINY_TRAINING, "data.size=30", "trainer.max_steps=2", "--out-dir", "out"]
     status, _, errors = cli(*command)
     assert (status, errors.count("FAILED")) == (1, 2)
     (row,) = csv.DictReader(Path("out/summary.csv").read_text("utf-8-sig").splitlines())
@@ -35,4 +37,6 @@ def test_a_sweep_survives_a_failed_job_and_resumes(cli):
 
     written = [path.stat().st_mtime_ns for path in Path("out").glob("*/checkpoints/last.ckpt")]
     assert cli(*command, "experiment=no_q")[0] == 0
-    assert [path.stat().st_mtime_ns for path in Path("out").glob("*/checkpoints/last.ckpt")] == written
+    assert [
+        path.stat().st_mtime_ns for path in Path("out").glob("*/checkpoints/last.ckpt")
+    ] == written

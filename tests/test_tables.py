@@ -103,7 +103,9 @@ def test_arrays_are_left_alone_and_ids_are_positions():
 
 @pytest.mark.parametrize("parts", [3, 6, 7, 10])
 def test_equal_fractions_fill_one_vehicle_exactly(parts):
-    instance = epose.from_coordinates([(0, 0)] + [(1, 0)] * parts, [0] + [1 / parts] * parts, capacity=1)
+    instance = epose.from_coordinates(
+        [(0, 0)] + [(1, 0)] * parts, [0] + [1 / parts] * parts, capacity=1
+    )
     assert len(epose.solve(instance, iterations=100).routes) == 1
 
 

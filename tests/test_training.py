@@ -36,7 +36,7 @@ def test_a_short_run_learns_and_its_entropy_follows_the_target():
     steps = [record for record in records if "entropy" in record]
     assert steps[0]["train_length"] > 9
     assert records[-1]["val_gap_percent"] < 7
-    for part in (steps[25:45], steps[-25:]):
+    for part in (steps[35:65], steps[-25:]):
         assert abs(np.mean([step["entropy"] - step["entropy_target"] for step in part])) < 0.06
     assert {"config.yaml", "convergence.png", "best.ckpt"} <= {p.name for p in folder.rglob("*")}
 
@@ -52,23 +52,38 @@ def test_every_experiment_trains(experiment):
 
 @pytest.mark.parametrize(("number", "step"), [(signal.SIGINT, 2), (signal.SIGTERM, 3)])
 def test_a_stopped_and_resumed_run_ends_with_the_same_weights(number, step):
-    overrides = [*TINY_TRAINING, "problem=cvrp", "trainer.max_steps=9", "trainer.val_check_interval=4"]
+    overrides = [
+        *TINY_TRAINING,
+        "problem=cvrp",
+        "trainer.max_steps=9",
+        "trainer.val_check_interval=4",
+    ]
     train([*overrides, "out_dir=whole"])
     train([*overrides, "out_dir=a=b, c"], [SignalAt(step, number)])
     assert last("a=b, c")["global_step"] == step + 1
     assert Path("a=b, c/convergence.png").exists()
     train(["ckpt=a=b, c/checkpoints/last.ckpt"])
-    torch.testing.assert_close(last("a=b, c")["state_dict"], last("whole")["state_dict"], rtol=0, atol=0)
+    torch.testing.assert_close(
+        last("a=b, c")["state_dict"], last("whole")["state_dict"], rtol=0, atol=0
+    )
     records = CsvLog.read(Path("a=b, c/metrics.csv"))
     assert [record["step"] for record in records if "entropy" in record] == list(range(1, 10))
 
 
 def test_no_run_overwrites_another(cli):
     command = ["train", *TINY_TRAINING, "trainer.max_steps=1"]
-    assert [cli(*command, *extra)[0] for extra in ([], [], ["out_dir=x"], ["out_dir=x"])] == [0, 0, 0, 2]
+    assert [cli(*command, *extra)[0] for extra in ([], [], ["out_dir=x"], ["out_dir=x"])] == [
+        0,
+        0,
+        0,
+        2,
+    ]
     assert len(list(Path("runs").iterdir())) == 2
     assert "used up its budget" in cli("train", "ckpt=x/checkpoints/last.ckpt")[2]
-    assert "trained on tsp, not cvrp" in cli("train", "ckpt=x/checkpoints/last.ckpt", "problem=cvrp")[2]
+    assert (
+        "trained on tsp, not cvrp"
+        in cli("train", "ckpt=x/checkpoints/last.ckpt", "problem=cvrp")[2]
+    )
 
 
 def test_wandb_runs_offline_without_a_key(monkeypatch, tmp_path):

@@ -17,7 +17,9 @@ def test_samples_follow_the_formula(discount):
     weights = discount ** np.arange(len(centres))[::-1]
 
     def mass_below(x):
-        return (norm.cdf(np.atleast_1d(x)[:, None], centres, 0.2) - norm.cdf(0, centres, 0.2)) @ weights
+        return (
+            norm.cdf(np.atleast_1d(x)[:, None], centres, 0.2) - norm.cdf(0, centres, 0.2)
+        ) @ weights
 
     samples = [tuner.ask()[0] for _ in range(5000)]
     assert kstest(samples, lambda x: mass_below(x) / mass_below(1.0)).pvalue > 0.01

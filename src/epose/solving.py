@@ -163,7 +163,9 @@ def _load_kernels(method: str, is_tour: bool, matrix_type: np.dtype | None) -> N
     toy = from_coordinates(coords, **demands)
     tasks = tasks_of(toy)
     points = Points(toy.points, int(toy.metric))
-    tasks = tasks._replace(distances=np.array(tasks.distances, matrix_type) if matrix_type is not None else points)
+    tasks = tasks._replace(
+        distances=np.array(tasks.distances, matrix_type) if matrix_type is not None else points
+    )
     if method == "policy":
         total_cost(tasks, np.zeros(1, np.int64))
         return

@@ -9,7 +9,7 @@ import numpy as np
 
 from epose.model.loads import Loads
 from epose.model.metrics import CONVENTIONS, Metric, metric_points, offset_length
-from epose.model.network import Network, TurnNetwork, VertexNetwork
+from epose.model.network import Network, TurnNetwork, TurnRules, VertexNetwork
 
 Id = int | str
 
@@ -80,7 +80,7 @@ class StreetMap:
 
     names: list[str]
     shapes: list[np.ndarray]  # (k, 2) lat, lon from the edge's tail to its head
-    banned_turns: np.ndarray  # (k, 2) arcs that may not follow each other
+    turns: TurnRules
     unreachable: np.ndarray  # edges that were asked for, but cannot be reached and left
     from_osm: bool  # and so owes OpenStreetMap a credit
 
@@ -113,7 +113,7 @@ class ArcInstance(_Instance):
     def network(self) -> Network:
         if self.streets is None:
             return VertexNetwork(self.ends, self.cost, self.oneway, self.depot)
-        return TurnNetwork(self.ends, self.cost, self.oneway, self.depot, self.streets.banned_turns)
+        return TurnNetwork(self.ends, self.cost, self.oneway, self.depot, self.streets.turns)
 
     def unreachable_streets(self) -> list[dict[str, Any]]:
         """The streets of a map that were asked for, but cannot be served."""

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,6 +16,11 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 U_TURN_METRES = 150.0
 _BLOCK_CELLS = 2_000_000  # Dijkstra's output is dense, so sources go in blocks
+
+
+class TurnRules(NamedTuple):
+    banned: np.ndarray  # (k, 2) arcs that may not follow each other
+    street: np.ndarray  # (E,) equal for the two edges that are the two sides of one street
 
 
 class Network(ABC):
@@ -113,9 +119,7 @@ class VertexNetwork(Network):
 class TurnNetwork(Network):
     """Node a stands for "just drove arc a", so each of the graph's edges is one legal turn."""
 
-    def __init__(
-        self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray, depot: int, banned: np.ndarray
-    ) -> None:
+    def __init__(self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray, depot: int, turns: TurnRules) -> None:
         super().__init__(ends, cost, oneway)
         count = len(self.tails)
         self.source, self.sink = count, count + 1
@@ -129,10 +133,10 @@ class TurnNetwork(Network):
             self.tails[arcs], arcs, ones, size
         )
         before, after = (side.astype(np.int64) for side in meeting.nonzero())
-        legal = ~np.isin(before * count + after, banned[:, 0] * count + banned[:, 1])
+        legal = ~np.isin(before * count + after, turns.banned @ (count, 1))
         before, after = before[legal], after[legal]
         # Turning round is needless unless nothing else is allowed, as at a dead end.
-        needless = (self.heads[after] == self.tails[before]) & (np.bincount(before)[before] > 1)
+        needless = (turns.street[after // 2] == turns.street[before // 2]) & (np.bincount(before)[before] > 1)
 
         leaving, arriving = arcs[self.tails[arcs] == depot], arcs[self.heads[arcs] == depot]
         origins = np.concatenate([before, np.full(len(leaving), self.source), arriving])

@@ -73,7 +73,7 @@ def _draw_route(
         folium.GeoJson(
             {"type": "FeatureCollection", "features": stops},
             marker=folium.CircleMarker(radius=5, color=colour, fill_color="white", fill_opacity=1),
-            tooltip=folium.GeoJsonTooltip(["stop"], labels=False),
+            on_each_feature=folium.JsCode("(stop, mark) => mark.bindTooltip(stop.properties.stop)"),
         ).add_to(layer)
 
 

@@ -72,7 +72,9 @@ class Glimpse:
             if totals.amin() < _SMALLEST_TOTAL:
                 return None
             mixed = torch.bmm(weights.flatten(1, 2).transpose(0, 1), self.values.flatten(0, 1))
-            torch.div(mixed.unflatten(0, (count, -1)).transpose(1, 2), totals, out=summary[:, block])
+            torch.div(
+                mixed.unflatten(0, (count, -1)).transpose(1, 2), totals, out=summary[:, block]
+            )
         return summary.flatten(2)
 
 

@@ -18,5 +18,6 @@ def walks_to_plans(env: Env, batch: Batch, walks: Tensor) -> list[Plan]:
         walk, units = np.append(walk, DEPOT), np.append(units, 0)
         # The depot stays only where it closes a route.
         kept = (walk != DEPOT) | (np.append(DEPOT, walk[:-1]) != DEPOT)
+        kept[-1] |= len(walk) == 2 and not env.has_depot  # a tour of one node
         plans.append(Plan(2 * walk[kept], units[kept]))
     return plans

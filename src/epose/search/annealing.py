@@ -37,7 +37,7 @@ def anneal(
         else:
             threshold = ledger.value - temperature * np.log(1 - uniform(random))
             ruin(tasks, neighbours, state, moves, random, focus)
-            slack = moves.turn_slack * moves.scale
+            slack = moves.turn_slack
             complete = recreate(tasks, neighbours, state, moves, random, threshold + slack)
             if complete and slack and ledger.value != ledger.accepted_value:
                 redirect_changes(tasks, state, scratch.turns)

@@ -24,18 +24,24 @@ class Fragments(NamedTuple):
     may_leave: np.ndarray  # (2T,) the fragment may be driven so that it ends at this port
 
 
+def greedy_plan(tasks: Tasks, neighbours: np.ndarray | None = None) -> Plan:
+    """A single route."""
+    arcs = _join_fragments(tasks, neighbours, depot_weight=0.0)
+    return Plan.unsplit(tasks, np.append(arcs[arcs != DEPOT], DEPOT))
+
+
 def savings_plan(tasks: Tasks, neighbours: np.ndarray) -> Plan:
     """Routes within capacity. A demand above it first gets full vehicles of its own."""
     full_trips = np.maximum(tasks.demand - 1, 0) // tasks.capacity
     rest = tasks._replace(demand=tasks.demand - full_trips * tasks.capacity)
-    shared = Plan.unsplit(rest, join_fragments(rest, neighbours, depot_weight=1.0))
+    shared = Plan.unsplit(rest, _join_fragments(rest, neighbours, depot_weight=1.0))
     direct = np.zeros((full_trips.sum(), 2), np.int64)
     direct[:, 0] = 2 * np.repeat(np.arange(len(full_trips)), full_trips)
     amounts = np.where(direct.ravel() == DEPOT, 0, tasks.capacity)
     return Plan(np.append(shared.arcs, direct), np.append(shared.amounts, amounts))
 
 
-def join_fragments(tasks: Tasks, neighbours: np.ndarray | None, depot_weight: float) -> np.ndarray:
+def _join_fragments(tasks: Tasks, neighbours: np.ndarray | None, depot_weight: float) -> np.ndarray:
     """Routes, from joins ranked by their length minus `depot_weight` times the legs they spare."""
     ports = np.arange(2 * len(tasks.demand))
     may_leave = tasks.reversible | tasks.two_way.repeat(2) | (ports % 2 == 0)
@@ -43,7 +49,9 @@ def join_fragments(tasks: Tasks, neighbours: np.ndarray | None, depot_weight: fl
         np.zeros_like(ports), ports ^ 1, tasks.demand.repeat(2), tasks.duration.repeat(2), may_leave
     )
     ends = np.arange(1, len(tasks.demand))
-    near = nearest_tasks(tasks, ends, 8) if neighbours is None else neighbours[1:, :_CANDIDATES].copy()
+    near = (
+        nearest_tasks(tasks, ends, 8) if neighbours is None else neighbours[1:, :_CANDIDATES].copy()
+    )
     while True:
         pairs, ranks = _candidate_joins(tasks, ends, near, depot_weight)
         if not _join(tasks, fragments, pairs[np.argsort(ranks)]):

@@ -12,7 +12,7 @@ from epose.search.population import FleetRun
 from epose.search.settings import Moves, Schedule
 from epose.search.single_tour import TourProblem, TourRun
 from epose.stopping import Budget
-from epose.tasks.model import Plan, Tasks, task_sources
+from epose.tasks.model import Plan, Tasks, is_unlimited, task_sources
 from epose.tracking import Tracker
 
 DEFAULT_MOVES, DEFAULT_SCHEDULE = Moves(), Schedule()
@@ -51,11 +51,10 @@ def prepare_runs(
     schedule: Schedule = DEFAULT_SCHEDULE,
 ) -> Sequence[Run]:
     generators = np.random.default_rng(seed).spawn(threads)
-    is_tour = instance.problem == "tsp"
-    if is_tour and instance.size >= _SMALLEST_TOUR:
+    if instance.problem == "tsp" and instance.size >= _SMALLEST_TOUR:
         tour = TourProblem(tasks, _plane(instance), start)
         return [TourRun(tour, generator) for generator in generators]
-    fleet = FleetProblem(tasks, 1 if is_tour else instance.vehicles, start)
+    fleet = FleetProblem(tasks, 1 if is_unlimited(tasks) else instance.vehicles, start)
     return [FleetRun(fleet, generator, moves, schedule) for generator in generators]
 
 

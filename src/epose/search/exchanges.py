@@ -7,12 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, inline, signed, unsigned
+from epose.jit import helper, inline, unsigned
 from epose.search.directions import TURNS, redirect
-from epose.search.routes import UNROUTED, Routes, connect, settle, penalty, revalue, route_value, set_arc
+from epose.search.routes import (
+    UNROUTED,
+    Routes,
+    connect,
+    penalty,
+    revalue,
+    route_value,
+    set_arc,
+    settle,
+)
 from epose.search.settings import Moves
 from epose.tasks.distances import distance
-from epose.tasks.model import DEPOT, Tasks, flipped, link
+from epose.tasks.model import Tasks, flipped
 from epose.tasks.random import below, uniform
 
 # Totals from the depot up to and including a visit.

@@ -3,11 +3,11 @@
 import numpy as np
 
 from epose.search.annealing import anneal, load_plan, working_plan
-from epose.search.construction import savings_plan
+from epose.search.construction import greedy_plan, savings_plan
 from epose.search.exchanges import Scratch, empty_scratch
 from epose.search.routes import Routes, empty_routes
 from epose.search.settings import Moves, Schedule
-from epose.tasks.model import DEPOT, Plan, Tasks
+from epose.tasks.model import DEPOT, Plan, Tasks, is_unlimited
 from epose.tasks.neighbours import nearest_tasks, typical_gap
 from epose.tasks.random import random_state
 from epose.tasks.split import total_cost
@@ -24,7 +24,8 @@ class FleetProblem:
         self.all_tasks = np.arange(1, len(tasks.demand))
         near = nearest_tasks(tasks, self.all_tasks, 64 if len(self.all_tasks) <= 20_000 else 24)
         self.neighbours = np.vstack([near[:1], near])  # row 0, the depot's, is never read
-        self.start = start or savings_plan(tasks, self.neighbours)
+        construct = greedy_plan if is_unlimited(tasks) else savings_plan
+        self.start = start or construct(tasks, self.neighbours)
         used = int((self.start.arcs == DEPOT).sum())
         self.route_count = min(vehicles or 2**62, used + 2 + used // 10)
         self.scale = typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1
@@ -41,7 +42,8 @@ class Annealer:
         schedule: Schedule,
     ) -> None:
         self.problem, self.tasks = problem, problem.tasks
-        self.moves, self.schedule = moves._replace(scale=float(problem.scale), turn_slack=moves.turn_slack * float(self.tasks.two_way.any())), schedule
+        slack = moves.turn_slack * problem.scale if self.tasks.two_way.any() else 0.0
+        self.moves, self.schedule = moves._replace(turn_slack=float(slack)), schedule
         self.random = random_state(generator)
         self.state = empty_routes(self.tasks, problem.route_count, problem.start)
         self.scratch = empty_scratch(self.state)

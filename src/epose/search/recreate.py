@@ -27,7 +27,6 @@ class Request(NamedTuple):
     may_split: bool
     shortfall_price: float  # per unit that a partial delivery leaves for later
     blink: float
-    noise: float
 
 
 class Placement(NamedTuple):
@@ -103,7 +102,7 @@ def _deliver(
     owed, shortfall_price = state.owed[task], 0.0
     if free_count > 1:
         shortfall_price = 2 * uniform(random) * link(tasks, DEPOT, 2 * task) / tasks.capacity
-    request = Request(task, owed, free_count > 1, shortfall_price, moves.blink, moves.noise * moves.scale)
+    request = Request(task, owed, free_count > 1, shortfall_price, moves.blink)
     best = _best_placement(tasks, neighbours, state, moves, random, request)
     room = tasks.capacity - state.routes[state.visits[best.before].route].load
     amount = room if request.may_split and 0 < room < owed else owed
@@ -167,7 +166,7 @@ def _or_new_route(
             break
         ledger.spare_route = (ledger.spare_route + 1) % len(state.routes)
     count = 1 if best.before >= 0 else state.routes[ledger.spare_route].size + 1
-    certain = Request(request.task, request.amount, request.may_split, request.shortfall_price, 0.0, 0.0)
+    certain = Request(request.task, request.amount, request.may_split, request.shortfall_price, 0.0)
     return _scan(tasks, state, random, certain, ledger.spare_route, count, best)
 
 
@@ -202,7 +201,6 @@ def _scan(
             if fixed + detour < best.price and uniform(random) >= request.blink:
                 longer = penalty(tasks, ledger, 0, length + detour + tasks.duration[task])
                 price = fixed + detour + longer - penalty(tasks, ledger, 0, length)
-                price += request.noise * uniform(random)
                 if price < best.price:
                     best = Placement(price, signed(index), arc)
         index = visit.next

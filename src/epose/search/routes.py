@@ -13,7 +13,7 @@ from epose.tasks.distances import distance
 from epose.tasks.model import DEPOT, Plan, Tasks
 
 UNROUTED = np.uint32(2**32 - 1)
-MAX_REMOVED = 128
+MAX_STRINGS = 64
 _SPARE_PARTS = 3  # visits that a split task may use beyond the fewest possible
 
 VISIT = np.dtype(
@@ -78,7 +78,7 @@ def empty_routes(tasks: Tasks, route_count: int, start: Plan) -> Routes:
         np.zeros(route_count, bool),
         np.zeros(len(parts), np.int64),
         np.full(len(parts), -1),
-        np.zeros(MAX_REMOVED, np.uint32),
+        np.zeros(MAX_STRINGS, np.uint32),
         np.zeros((2, count), np.int64),
     )
 

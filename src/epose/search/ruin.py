@@ -3,7 +3,7 @@
 import numpy as np
 
 from epose.jit import inline, unsigned
-from epose.search.routes import MAX_REMOVED, UNROUTED, Routes, remove
+from epose.search.routes import UNROUTED, Routes, remove
 from epose.search.settings import Moves
 from epose.tasks.model import Tasks
 from epose.tasks.random import below, uniform
@@ -25,9 +25,7 @@ def ruin(
         ledger.seed_task = neighbours[ledger.seed_task, below(random, neighbours.shape[1])]
     else:
         ledger.seed_task = focus[below(random, len(focus))]
-    longest = min(moves.max_string, max(2.0, len(neighbours) / len(state.routes)))
-    strings = int(1 + uniform(random) * max(1.0, 4 * moves.mean_removed / (1 + longest) - 1))
-    strings = min(strings, MAX_REMOVED)
+    strings = min(int(moves.strings + uniform(random)), len(state.cuts))
     for rank in range(-1, neighbours.shape[1]):
         task = ledger.seed_task if rank < 0 else neighbours[ledger.seed_task, rank]
         for index in range(state.first_visit[task], state.first_visit[task + 1]):
@@ -38,7 +36,7 @@ def ruin(
             # A long route passes the same place several times, so it may lose several strings.
             if state.route_changed[route] and (size <= moves.short_route or uniform(random) < 0.7):
                 continue
-            length = int(1 + uniform(random) * min(size, longest))
+            length = int(1 + uniform(random) * min(size, moves.max_string))
             _remove_string(tasks, state, index, length, moves, random)
             if state.routes[route].size and uniform(random) < moves.stray_chance:
                 _remove_stray(tasks, state, route, random)

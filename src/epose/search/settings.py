@@ -7,14 +7,13 @@ from typing import NamedTuple
 class Moves(NamedTuple):
     """How one iteration ruins and recreates."""
 
-    mean_removed: float = 8.0
-    max_string: float = 10.0
+    strings: float = 2.2  # on average
+    max_string: float = 9.0  # visits
     keep_chance: float = 0.5  # that a string spares some visits in its middle
-    stray_chance: float = 0.4  # that a ruined route loses one more visit, from anywhere
-    blink: float = 0.01  # chance of overlooking a position
-    noise: float = 0.0
-    turn_slack: float = 2.0
-    scale: float = 1.0
+    stray_chance: float = 0.3  # that a ruined route loses one more visit, from anywhere
+    blink: float = 0.03  # chance of overlooking a position
+    # Directions are re-chosen if the result is within this many typical gaps of being accepted.
+    turn_slack: float = 4.0
     neighbours: int = 20  # a task is tried beside this many of its nearest
     short_route: int = 25  # a ruined route up to this size is searched in full
     other_routes: int = 30  # unruined routes that are checked for room, per task
@@ -25,7 +24,7 @@ class Moves(NamedTuple):
     def steered_to(self, point: Sequence[float]) -> "Moves":
         """With the ruin's size and shape taken from a tuner's point in the unit cube."""
         size, length, stray = point
-        return self._replace(mean_removed=4 * 4**size, max_string=4 * 6**length, stray_chance=stray)
+        return self._replace(strings=1.5 + 2 * size, max_string=3 * 5**length, stray_chance=stray)
 
 
 class Schedule(NamedTuple):
@@ -39,8 +38,8 @@ class Schedule(NamedTuple):
     first_penalty: float = 10.0
     penalty_gain: float = 0.2
     infeasible_share: float = 0.7  # of the iterations; the penalties steer towards it
-    founding_share: float = 0.7  # of the budget
-    founder_effort: float = 1500.0
+    founding_share: float = 0.6  # of the budget
+    founder_effort: float = 800.0
     min_members: int = 4
     max_members: int = 24
     child_heat: float = 0.4

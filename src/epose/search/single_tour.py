@@ -4,11 +4,11 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 from epose.jit import kernel
-from epose.search.construction import join_fragments
+from epose.search.construction import greedy_plan
 from epose.search.lin_kernighan import Graph, descend, keep_if_best, kick_and_repair
 from epose.search.tour import tour_of
 from epose.tasks.distances import Distances, distance
-from epose.tasks.model import DEPOT, Plan, Tasks
+from epose.tasks.model import Plan, Tasks
 from epose.tasks.neighbours import nearest_tasks
 from epose.tasks.random import random_state
 from epose.tasks.split import total_cost
@@ -24,10 +24,7 @@ class TourProblem:
 
     def __init__(self, tasks: Tasks, plane: np.ndarray | None, start: Plan | None = None) -> None:
         self.tasks, size = tasks, len(tasks.demand)
-        if start is None:
-            arcs = join_fragments(tasks, None, depot_weight=0.0)
-            start = Plan.unsplit(tasks, np.append(arcs[arcs != DEPOT], DEPOT))
-        self.start = start
+        self.start = start = start or greedy_plan(tasks)
         self.mean_edge = total_cost(tasks, start.arcs) / size
         candidates = _shortest_per_node(tasks.distances, _pairs(tasks, plane), size, CANDIDATES)
         self.graph = Graph(tasks.distances, *candidates, tasks.reversible, 1e-10 * self.mean_edge)

@@ -12,7 +12,7 @@ from epose.formats.numbers import is_number
 from epose.model.edges import Edges
 from epose.model.instance import ArcInstance, Id, StreetMap
 from epose.model.metrics import metres_between
-from epose.model.network import TurnNetwork
+from epose.model.network import TurnNetwork, TurnRules
 from epose.model.options import MAX_EDGES, Options, require_within
 from epose.streets.roads import Roads, Way, road_class, tag
 from epose.streets.selection import Selection
@@ -23,6 +23,7 @@ MAX_DEPOT_METRES = 500.0
 class Piece(NamedTuple):
     """A stretch of one way between two junctions."""
 
+    number: int
     way: Way
     nodes: list[Id]
     shape: np.ndarray  # (k, 2) lat, lon
@@ -43,9 +44,9 @@ def street_instance(name: str, roads: Roads, options: Options, selection: Select
         np.array([getattr(piece, field) for piece in pieces])
         for field in ("metres", "oneway", "wanted", "demand")
     )
-    banned = _banned_turns(roads, pieces)
+    turns = TurnRules(_banned_turns(roads, pieces), np.array([piece.number for piece in pieces]))
 
-    network = TurnNetwork(ends, metres, oneway, 0, banned)
+    network = TurnNetwork(ends, metres, oneway, 0, turns)
     component = network.components
     # What a set of mutually reachable arcs is worth: the metres in it that are to be served.
     worth = np.bincount(component, (metres * wanted).repeat(2) + 1e-6)
@@ -67,7 +68,7 @@ def street_instance(name: str, roads: Roads, options: Options, selection: Select
         demand,
         required=wanted & reachable,
         oneway=oneway,
-        streets=StreetMap(names, shapes, banned, unreachable, from_osm),
+        streets=StreetMap(names, shapes, turns, unreachable, from_osm),
         notes=(*roads.notes, note),
     )
     return edges.instance(name, replace(options, depot=junctions[depot]))
@@ -94,7 +95,7 @@ def _cut_at_junctions(roads: Roads) -> list[Piece]:
                 points[offset + a : offset + b + 1],
                 steps[offset + a : offset + b].sum(),
             )
-            pieces.append(Piece(way, way.nodes[a : b + 1], shape, metres, way.oneway))
+            pieces.append(Piece(len(pieces), way, way.nodes[a : b + 1], shape, metres, way.oneway))
         offset += last + 1
     return pieces
 

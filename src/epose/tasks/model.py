@@ -8,11 +8,13 @@ at location 0, and a sequence of routes is written as arcs with a 0 after each r
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from scipy.spatial import KDTree
 
 from epose.jit import inline
 from epose.model.checker import LENGTH_TOLERANCE
 from epose.model.instance import ArcInstance, Instance, NodeInstance
+from epose.model.loads import UNLIMITED
 from epose.tasks.distances import Distances, Points, distance, matrix_from_rows
 
 DEPOT = 0
@@ -35,6 +37,12 @@ class Tasks(NamedTuple):
     max_length: float
     reversible: bool  # any stretch of a route costs the same backwards
     splittable: bool
+
+
+@register_jitable
+def is_unlimited(tasks: Tasks) -> bool:
+    """Nothing calls for a second route."""
+    return tasks.capacity == UNLIMITED and tasks.max_length == np.inf
 
 
 class Plan(NamedTuple):

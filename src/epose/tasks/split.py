@@ -3,7 +3,7 @@
 import numpy as np
 
 from epose.jit import inline, kernel
-from epose.tasks.model import DEPOT, Tasks, link
+from epose.tasks.model import DEPOT, Tasks, is_unlimited, link
 
 
 @kernel
@@ -13,6 +13,8 @@ def split(tasks: Tasks, tour: np.ndarray) -> np.ndarray:
     A task is always allowed a route of its own, even if that is too long in this direction.
     """
     count = len(tour)
+    if is_unlimited(tasks):
+        return _cut(tour, np.zeros(count + 1, np.int64))
     cheapest, route_start = np.full(count + 1, np.inf), np.zeros(count + 1, np.int64)
     cheapest[0] = 0.0
     onward, home = np.zeros(count), np.empty(count)

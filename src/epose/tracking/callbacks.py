@@ -119,7 +119,7 @@ class WandbLog(Callback):
         self.run = wandb.init(
             project=os.environ.get("WANDB_PROJECT", "epose"),
             name=self.name,
-            dir=self.folder,
+            dir=self.folder.resolve(),
             config=self.config,
             mode=mode,
             reinit="create_new",
