@@ -4,11 +4,12 @@ import numpy as np
 
 from epose.jit import helper, kernel
 from epose.tasks.model import DEPOT, Tasks, flipped, link
-from epose.tasks.path_scanning import RULES, scan_paths
+from epose.tasks.path_scanning import FAR, RULES, scan_paths
 from epose.tasks.random import below
 from epose.tasks.split import split, variable_cost
 
 _LEAST_GAIN = 1e-12  # relative; anything smaller is rounding
+_PARTNER_DRAWS = 12
 
 
 @kernel
@@ -64,27 +65,52 @@ def _reversal_pass(tasks: Tasks, route: np.ndarray, least_gain: float) -> bool:
 def merge_split(
     tasks: Tasks, routes: np.ndarray, pairs: int, random: np.ndarray
 ) -> tuple[np.ndarray, bool]:
-    """Rebuild random pairs of routes by path scanning and split, keeping what is cheaper."""
+    """Rebuild pairs of nearby routes by path scanning and split, keeping what is cheaper."""
     ends, improved = _route_ends(routes), False
     count = len(ends) - 1
     for _ in range(min(pairs, count * (count - 1) // 2)):
         if len(ends) < 3:
             break
         one = below(random, len(ends) - 1)
-        other = (one + 1 + below(random, len(ends) - 2)) % (len(ends) - 1)
+        other = _nearby_route(tasks, routes, ends, one, random)
         one, other = min(one, other), max(one, other)
         first, second = routes[ends[one] : ends[one + 1]], routes[ends[other] : ends[other + 1]]
         cost = (variable_cost(tasks, first) + variable_cost(tasks, second)) * (1 - _LEAST_GAIN)
-        pool, best = np.concatenate((first[:-1], second[:-1])), first[:0]
-        for rule in range(RULES):
-            rebuilt = split(tasks, scan_paths(tasks, pool, rule))
-            if variable_cost(tasks, rebuilt) < cost:
-                cost, best = variable_cost(tasks, rebuilt), rebuilt
-        if len(best):
+        best = _best_rebuild(tasks, np.concatenate((first[:-1], second[:-1])))
+        if variable_cost(tasks, best) < cost:
             between, rest = routes[ends[one + 1] : ends[other]], routes[ends[other + 1] :]
             routes = np.concatenate((routes[: ends[one]], between, rest, best))
             ends, improved = _route_ends(routes), True
     return routes, improved
+
+
+@kernel
+def _best_rebuild(tasks: Tasks, pool: np.ndarray) -> np.ndarray:
+    best = split(tasks, scan_paths(tasks, pool, FAR))
+    for rule in range(FAR + 1, RULES):
+        rebuilt = split(tasks, scan_paths(tasks, pool, rule))
+        if variable_cost(tasks, rebuilt) < variable_cost(tasks, best):
+            best = rebuilt
+    reverse_stretches(tasks, best)  # the routes that it competes with have had this too
+    return best
+
+
+@helper
+def _nearby_route(
+    tasks: Tasks, routes: np.ndarray, ends: np.ndarray, own: int, random: np.ndarray
+) -> int:
+    """Of a few random tasks on other routes, the route of the one nearest to a task of `own`."""
+    count = len(ends) - 1
+    anchor = routes[ends[own] + below(random, ends[own + 1] - ends[own] - 1)]
+    nearest, chosen = np.inf, own
+    for _ in range(_PARTNER_DRAWS):
+        other = (own + 1 + below(random, count - 1)) % count
+        gap = link(
+            tasks, anchor, routes[ends[other] + below(random, ends[other + 1] - ends[other] - 1)]
+        )
+        if gap < nearest:
+            nearest, chosen = gap, other
+    return chosen
 
 
 @kernel

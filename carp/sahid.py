@@ -20,7 +20,7 @@ PAPER_ITERATIONS = 500
 
 @dataclass(frozen=True)
 class SahidSettings:
-    route_pairs: int = 100  # tried by each merge-split
+    route_pairs: int = 12  # tried by each merge-split
     patience: int = 10_000  # iterations without improvement before a worse solution is accepted
     threshold: float = 1.1  # which may cost this many times the best
 

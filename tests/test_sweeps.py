@@ -27,7 +27,15 @@ def test_the_agents_arguments_compose_and_equal_ours(path):
 def test_a_sweep_survives_a_failed_job_and_resumes(cli):
     parameters = {"experiment": {"values": ["no_q", "missing"]}, "seed": {"values": [0, 1]}}
     Path("sweep.yaml").write_text(yaml.safe_dump({"method": "grid", "parameters": parameters}))
-    command = ["sweep", "sweep.yaml", *TINY_TRAINING, "data.size=30", "trainer.max_steps=2", "--out-dir", "out"]
+    command = [
+        "sweep",
+        "sweep.yaml",
+        *TINY_TRAINING,
+        "data.size=30",
+        "trainer.max_steps=2",
+        "--out-dir",
+        "out",
+    ]
     status, _, errors = cli(*command)
     assert (status, errors.count("FAILED")) == (1, 2)
     (row,) = csv.DictReader(Path("out/summary.csv").read_text("utf-8-sig").splitlines())

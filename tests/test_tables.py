@@ -28,6 +28,8 @@ def assert_is_the_clean_table(instance):
         CLEAN.replace("name,x,y,demand", " Customer , X Coord,Y_COORD,Quantity (kg)"),
         CLEAN.replace("1200.5", '"1,200.5"').replace("0,0,0", "0,0,"),
         CLEAN.replace("\n", ",note\n"),
+        CLEAN + "Total,1196.5,3.25,3.5\n",
+        CLEAN + "Sum,,,3.5\n",
     ],
 )
 def test_spellings_of_a_table_agree(text, encoding):
@@ -124,3 +126,11 @@ def test_equal_fractions_fill_one_vehicle_exactly(parts):
 def test_bad_arrays_are_refused(build):
     with pytest.raises(epose.InputError):
         build()
+
+
+def test_a_stop_called_total_is_a_stop():
+    assert read_text(CLEAN + "Total,7,7,1\n", capacity=5).ids[-1] == "Total"
+
+
+def test_one_vertex_may_be_spelled_as_1_and_as_1_point_0():
+    assert read_text("from,to,cost,demand\n1,2.0,3,1\n2,1.0,3,1\n").ids == [1, 2]

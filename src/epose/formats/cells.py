@@ -1,6 +1,7 @@
 """Numbers and ids as people write them in tables."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from epose.model.instance import Id
 
 # With three digits after its only mark, a number does not show what the mark means.
 _UNDECIDED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_WHOLE = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.0)?")
 _SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '\u2019\xa0\u202f]\d{3})+(?:[.,]\d*)?")
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
@@ -66,7 +68,7 @@ def _assumed_mark(
 
 
 def _parse(cell: str, mark: str, locate: Locate, row: int) -> float:
-    text = cell.replace("\u2212", "-").removesuffix("°")
+    text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").removesuffix("°")
     if _SPACED.fullmatch(text):
         text = re.sub(r"[^-\d.,]", "", text)
     elif _GROUPED[mark].fullmatch(text):
@@ -80,6 +82,11 @@ def _parse(cell: str, mark: str, locate: Locate, row: int) -> float:
 
 
 def parse_ids(cells: Sequence[str]) -> list[Id]:
-    """Integers if all are written as such, so that "007" stays text."""
-    whole = all(c.isascii() and c.isdigit() and len(c) < 16 and c == str(int(c)) for c in cells)
-    return [int(cell) for cell in cells] if whole else list(cells)
+    """Integers if all are written as such, so that "007" stays text. Accents get one spelling."""
+    if all(map(_WHOLE.fullmatch, cells)):
+        return [int(cell.removesuffix(".0")) for cell in cells]
+    return [unicodedata.normalize("NFC", cell) for cell in cells]
+
+
+def says_total(cell: str) -> bool:
+    return bool(re.fullmatch(r"(?i)(grand )?totals?:?|sum(me)?:?|gesamt:?", cell))

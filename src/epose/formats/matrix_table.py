@@ -3,7 +3,7 @@
 import re
 
 from epose.errors import InputError, require
-from epose.formats.cells import parse_ids, parse_numbers, shown_mark
+from epose.formats.cells import parse_ids, parse_numbers, says_total, shown_mark
 from epose.formats.columns import meanings
 from epose.formats.sheets import Row, Sheet
 from epose.model.instance import Id
@@ -26,13 +26,10 @@ def read_matrix(sheets: list[Sheet]) -> Stops:
     header = rows[0].cells
     demand_column = next(iter(meanings(header).get("demand", ())), None)
     width = len(header) - (demand_column is not None)
-    has_header = (
-        len(rows) > width
-        or not all(map(_is_filled_number, header[1:]))
-        or (len(rows) == width and _labels_agree(rows))
-    )
+    is_labelled = _labels_agree(rows)
+    has_header = is_labelled or len(rows) > width or not all(map(_is_filled_number, header[1:]))
     body = rows[has_header:]
-    require(len(body) > 1 and width - len(body) in (0, 1), _UNRECOGNISED)
+    require(len(body) > 1 and (is_labelled or width - len(body) in (0, 1)), _UNRECOGNISED)
     has_labels = width > len(body)
     columns = [c for c in range(has_labels, len(header)) if c != demand_column]
 
@@ -79,6 +76,8 @@ def _block(sheet: Sheet) -> list[Row]:
     widest = max((sum(map(bool, row.cells)) for row in sheet.rows(_SAMPLE_ROWS)), default=0)
     require_within(widest - 2, MAX_MATRIX_STOPS, "stops in a distance matrix")
     rows = sheet.rows(widest + _SAMPLE_ROWS)
+    if rows and says_total(rows[-1].cells[0]) and not any(map(says_total, rows[0].cells)):
+        rows.pop()
     least = min(2, widest - 1)
     while rows and sum(map(bool, rows[0].cells)) < max(least, widest - 2):
         del rows[0]
@@ -92,33 +91,37 @@ def _block(sheet: Sheet) -> list[Row]:
 
 
 def _labels_agree(rows: list[Row]) -> bool:
-    """Whether a square of numbers has labels along its top and its side.
+    """Whether the labels along the side stand along the top as well.
 
     A symmetric matrix without labels also reads the same both ways, but has 0 in its corner.
     """
-    corner, *top = rows[0].cells
-    side = [row.cells[0] for row in rows[1:]]
-    blank_diagonal = not any(row.cells[index] for index, row in enumerate(rows))
-    if _is_filled_number(corner) or corner == "-" or sorted(top) != sorted(side):
+    corner, *top = (cell.casefold() for cell in rows[0].cells)
+    side = {row.cells[0].casefold() for row in rows[1:]}
+    if _is_filled_number(corner) or corner == "-" or len(side) < len(rows) - 1 or side - set(top):
         return False
+    blank_diagonal = not any(row.cells[index] for index, row in enumerate(rows))
     counts_up = top in ([str(first + k) for k in range(len(top))] for first in (0, 1))
     require(
-        not blank_diagonal or counts_up or len(set(top)) < len(top),
+        not blank_diagonal or counts_up or not all(map(_is_filled_number, top)),
         f"line {rows[0].line} may hold labels or distances; put a word or 0 in its first cell",
     )
-    return not blank_diagonal or counts_up
+    return True
 
 
 def _aligned(
     labels: list[str] | None, header: list[str], columns: list[int]
 ) -> tuple[list[str], list[int]]:
     """The labels, and the columns in the order of the rows."""
-    column_of = {header[column]: column for column in columns}
     if labels is None:
         return [header[column] for column in columns], columns
+    column_of = {header[column].casefold(): column for column in columns}
     for label in labels:
-        if label not in column_of:
-            raise InputError(
-                f"{_UNRECOGNISED}, with the same labels ({label[:40]!r} has no column)"
-            )
-    return labels, [column_of[label] for label in labels]
+        require(
+            label.casefold() in column_of,
+            f"the matrix has a row {label[:40]!r}, but no such column",
+        )
+    for label in sorted(column_of.keys() - {label.casefold() for label in labels}):
+        raise InputError(
+            f"the matrix has a column {label[:40]!r}, but no such row; remove or add it"
+        )
+    return labels, [column_of[label.casefold()] for label in labels]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from epose.errors import InputError, require
-from epose.formats.cells import parse_ids, parse_numbers, shown_mark
+from epose.formats.cells import parse_ids, parse_numbers, says_total, shown_mark
 from epose.formats.columns import meanings, table_kind
 from epose.formats.matrix_table import read_matrix
 from epose.formats.sheets import Sheet
@@ -75,6 +75,19 @@ class _Table:
             f"columns {', '.join(self.header[c] for c in used)} are unsupported; "
             "remove them to solve without that constraint",
         )
+
+        if (
+            len(self.rows) > 2
+            and any(map(says_total, self.rows[-1].cells))
+            and self._ends_in_sums()
+        ):
+            self.rows.pop()
+
+    def _ends_in_sums(self) -> bool:
+        """A last row called Total may also be a stop of that name."""
+        place = self.first_of("x", "lat", "cost", "length", "measure") or ""
+        values = self.numbers(place, blank_is_zero=[-1])
+        return not self.text(place)[-1] or bool(np.isclose(values[-1], values[:-1].sum(), 1e-3, 0))
 
     def has(self, meaning: str) -> bool:
         return meaning in self.columns
@@ -164,7 +177,8 @@ def _streets(table: _Table) -> Edges:
     if cost is None or demand is None:
         raise InputError("a table of streets needs a demand column; 0 marks those not to serve")
     ends = parse_ids(table.filled("from") + table.filled("to"))
-    demands = table.numbers(demand, blank_is_zero=range(count))
+    # In a workbook a failed formula reads as a blank, which must not pass for "nothing to serve".
+    demands = table.numbers(demand, blank_is_zero=range(count) if table.delimiter else ())
     return Edges(
         ends[:count],
         ends[count:],

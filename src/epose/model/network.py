@@ -119,7 +119,9 @@ class VertexNetwork(Network):
 class TurnNetwork(Network):
     """Node a stands for "just drove arc a", so each of the graph's edges is one legal turn."""
 
-    def __init__(self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray, depot: int, turns: TurnRules) -> None:
+    def __init__(
+        self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray, depot: int, turns: TurnRules
+    ) -> None:
         super().__init__(ends, cost, oneway)
         count = len(self.tails)
         self.source, self.sink = count, count + 1
@@ -136,7 +138,9 @@ class TurnNetwork(Network):
         legal = ~np.isin(before * count + after, turns.banned @ (count, 1))
         before, after = before[legal], after[legal]
         # Turning round is needless unless nothing else is allowed, as at a dead end.
-        needless = (turns.street[after // 2] == turns.street[before // 2]) & (np.bincount(before)[before] > 1)
+        needless = (turns.street[after // 2] == turns.street[before // 2]) & (
+            np.bincount(before)[before] > 1
+        )
 
         leaving, arriving = arcs[self.tails[arcs] == depot], arcs[self.heads[arcs] == depot]
         origins = np.concatenate([before, np.full(len(leaving), self.source), arriving])

@@ -54,4 +54,4 @@ def _features(path: Path) -> list[tuple[Any, dict]]:
         LookupError,
         shapely.errors.ShapelyError,
     ) as error:
-        raise InputError(f"{path} is not valid GeoJSON ({error})") from None
+        raise InputError(f"{path} does not hold valid GeoJSON ({error})") from None
