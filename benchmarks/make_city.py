@@ -37,8 +37,10 @@ def city_xml(side: int, seed: int = 0) -> str:
         from_way, to_way = draw.sample(ways_at[via], 2)
         lines.append(
             f'<relation id="{via}"><member type="way" ref="{from_way}" role="from"/>'
-            f'<member type="node" ref="{via}" role="via"/><member type="way" ref="{to_way}" role="to"/>'
-            f'<tag k="restriction" v="{draw.choice(["no_left_turn", "only_right_turn"])}"/></relation>'
+            f'<member type="node" ref="{via}" role="via"/>'
+            f'<member type="way" ref="{to_way}" role="to"/>'
+            f'<tag k="restriction" v="{draw.choice(["no_left_turn", "only_right_turn"])}"/>'
+            "</relation>"
         )
     return '<?xml version="1.0"?>\n<osm version="0.6">\n' + "\n".join(lines) + "\n</osm>\n"
 

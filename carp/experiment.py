@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
+import numpy as np
 
-from epose.errors import InputError, require
+from epose.errors import InputError, NoSolutionFound, require
 from epose.files import make_folder, read_text, write_text
 from epose.formats.json_solution import solution_to_dict
 from epose.model.instance import Instance
@@ -66,14 +67,18 @@ def run_all(
 
 
 def _run(solve: Callable[..., Any], job: Job, protocol: Protocol, index: int) -> tuple[int, dict]:
-    result = solve(
-        job.instance,
-        method=job.method,
-        iterations=protocol.iterations,
-        time_limit=protocol.time_limit,
-        seed=protocol.seed + job.number,
-        start_seed=protocol.seed,
-    )
+    try:
+        result = solve(
+            job.instance,
+            method=job.method,
+            iterations=protocol.iterations,
+            time_limit=protocol.time_limit,
+            seed=protocol.seed + job.number,
+            start_seed=protocol.seed,
+        )
+    except NoSolutionFound as error:
+        run = f"{job.instance.name}, {job.method}, seed {protocol.seed + job.number}"
+        raise NoSolutionFound(f"{run}: {error}") from None
     if result.interrupted:  # half a run must not pass for a whole one
         raise KeyboardInterrupt
     return index, solution_to_dict(result.solution) | result.run | {"history": result.history}
@@ -116,13 +121,15 @@ def _claim(folder: Path, protocol: Protocol, instances: Sequence[Instance]) -> N
 
 def _digest(instance: Instance) -> str:
     """Of the numbers that decide an instance's solutions and costs."""
-    loads = instance.loads
-    limits = loads.capacity, instance.vehicles, instance.max_length, instance.depot
-    digest = hashlib.sha256(repr((instance.problem, *limits)).encode() + loads.demand.tobytes())
-    for name in ("coords", "matrix", "ends", "cost", "service_cost", "oneway", "required"):
-        if (array := getattr(instance, name, None)) is not None:
-            digest.update(array.tobytes())
-    return digest.hexdigest()
+    loads, streets = instance.loads, getattr(instance, "streets", None)
+    numbers = [instance.depot, loads.capacity, loads.demand, streets and streets.turns.banned]
+    names = "vehicles max_length metric coords matrix service_times "
+    names += "ends cost service_cost oneway required dumping_cost"
+    numbers += [getattr(instance, name, None) for name in names.split()]
+    content = b"|".join(
+        np.asarray(value, float).tobytes() for value in numbers if value is not None
+    )
+    return hashlib.sha256(instance.problem.encode() + content).hexdigest()
 
 
 def _read_json(path: Path) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from torch import Generator, Tensor, nn
 
 from epose.datamodules.routing import ValidationShard
 from epose.envs import ENVS, Batch, State
+from epose.errors import EposeError
 from epose.lit_models.metrics import RoutingMetrics
 from epose.lit_models.replay import Experience
 from epose.lit_models.settings import TrainSettings
@@ -36,10 +37,8 @@ class RoutingModule(LightningModule):
         self.validation: Record = {}
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        groups = [
-            {"params": parameters, "lr": rate, "peak_rate": rate}
-            for parameters, rate in self.parameter_groups()
-        ]
+        parameters, self.peak_rates = zip(*self.parameter_groups(), strict=True)
+        groups = [{"params": group} for group in parameters]  # `descend` sets the rates
         return torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
 
     def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
@@ -77,12 +76,16 @@ class RoutingModule(LightningModule):
         wrapped: Any = self.optimizers()
         optimizer = wrapped.optimizer
         warm_up = min(1.0, (self.global_step + 1) / 5)
-        for group in optimizer.param_groups:
-            decay = 1 - (1 - self.rule.final_rate_factor) * self.progress
-            group["lr"] = group["peak_rate"] * warm_up * decay
+        decay = 1 - (1 - self.rule.final_rate_factor) * self.progress
+        for group, peak_rate in zip(optimizer.param_groups, self.peak_rates, strict=True):
+            group["lr"] = peak_rate * warm_up * decay
         optimizer.zero_grad()
         self.manual_backward(loss)
-        nn.utils.clip_grad_norm_(self.policy.parameters(), self.rule.max_grad_norm, foreach=True)
+        limit = self.rule.max_grad_norm
+        if not nn.utils.clip_grad_norm_(self.policy.parameters(), limit, foreach=True).isfinite():
+            raise EposeError(
+                f"training diverged at step {self.global_step}; lower model.learning_rate"
+            )
         # Lightning counts the steps of its wrapper, so only a batch's last update goes through it.
         (wrapped if ends_step else optimizer).step()
 

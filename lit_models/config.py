@@ -16,7 +16,6 @@ from epose.lit_models.settings import EvaluationSettings, TrainSettings
 Settings = TypeVar("Settings")
 
 _PATH_KEYS = ("ckpt", "out_dir", "data.file")
-_GROUPS = ("experiment", "data", "policy", "model", "trainer")
 
 
 def train_settings(overrides: Sequence[str] = (), saved: dict | None = None) -> TrainSettings:
@@ -24,11 +23,12 @@ def train_settings(overrides: Sequence[str] = (), saved: dict | None = None) -> 
     with _plain_errors():
         config = _compose("train", overrides)
         given = {override.partition("=")[0].lstrip("+") for override in overrides}
-        if saved is not None and not given & set(_GROUPS):
-            chosen, config = config, OmegaConf.create(saved)
-            config.out_dir = None
-            for key in given:
-                OmegaConf.update(config, key, OmegaConf.select(chosen, key))
+        if saved is not None:
+            chosen, defaults = _leaves(config), _leaves(_compose("train", ()))
+            config = OmegaConf.create(saved | {"out_dir": None})
+            for key, value in chosen.items():  # a group such as experiment= counts where it differs
+                if key in given or value != defaults.get(key):
+                    OmegaConf.update(config, key, value)
         # A step budget on its own is not cut short by the default time budget.
         if saved is None and "trainer.max_time" not in given and config.trainer.max_steps:
             config.trainer.max_time = None
@@ -46,6 +46,14 @@ def typed(schema: type[Settings], config: Any) -> Settings:
     )
 
 
+def _leaves(config: DictConfig, prefix: str = "") -> dict[str, Any]:
+    leaves: dict[str, Any] = {}
+    for key, value in config.items():
+        name = f"{prefix}{key!s}"
+        leaves |= _leaves(value, f"{name}.") if isinstance(value, DictConfig) else {name: value}
+    return leaves
+
+
 def _compose(name: str, overrides: Sequence[str]) -> DictConfig:
     with initialize_config_module("epose.conf", version_base="1.3"):
         return compose(name, [_quoted(override) for override in overrides])
@@ -55,6 +63,7 @@ def _quoted(override: str) -> str:
     """Paths may hold spaces, commas and '=', which Hydra's grammar would trip over."""
     key, separator, value = override.partition("=")
     require(separator, f"{override!r} is not a setting; write KEY=VALUE, or see --help")
+    require(not key.startswith("hydra"), f"{key} has no effect here; use out_dir, or epose sweep")
     if key not in _PATH_KEYS or value == "null" or value[:1] in "'\"":
         return override
     return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
@@ -64,7 +73,9 @@ def _quoted(override: str) -> str:
 def _plain_errors() -> Iterator[None]:
     try:
         yield
-    except (HydraException, OmegaConfBaseException) as error:
+    except InputError:
+        raise
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
         cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
         key = getattr(cause, "full_key", None)
         if isinstance(cause, KeyError | AttributeError):

@@ -52,14 +52,19 @@ class Epose(RoutingModule):
 
     def training_step(self, batch: Batch) -> Figures:
         """Algorithm 1: act, store, then update from the fresh and from replayed experience."""
-        generator = self.step_generator()
+        generator, parts = self.step_generator(), self.rule.fresh_updates
         if self.progress < self.rule.searched_share:
             fresh = searched_experience(
                 self.env, batch, self.rule.rollouts, generator.initial_seed()
             )
+            lessons = fresh.split(parts)
+        elif (
+            self.settings.policy.norm == "batch"
+        ):  # acting must see the statistics that learning will
+            lessons = [self.collect(part, generator) for part in batch.split(parts)]
         else:
-            fresh = self.collect(batch, generator)
-        lessons = fresh.split(self.rule.fresh_updates)
+            lessons = self.collect(batch, generator).split(parts)
+        length = torch.stack([self.env.lengths(p.batch, p.walks).mean() for p in lessons]).mean()
         if self.rule.replay_updates:
             for part in lessons:
                 self.replay.add(part)
@@ -67,12 +72,12 @@ class Epose(RoutingModule):
             stored = self.replay.sample(generator)
             lessons.append(stored.mirrored(generator) if self.rule.replay_symmetries else stored)
 
-        for lesson in lessons:
+        for number, lesson in enumerate(lessons, 1):
             loss, figures = self.objectives(lesson, generator)
-            self.descend(loss, ends_step=lesson is lessons[-1])
+            self.descend(loss, ends_step=number == len(lessons))
             self.target_q.follow(self.q, self.rule.polyak)
             self.log_alpha.data.clamp_(min=_LOWEST_LOG_ALPHA)
-        return {"train_length": self.env.lengths(batch, fresh.walks).mean(), **figures}
+        return {"train_length": length, **figures}
 
     def objectives(self, lesson: Experience, generator: Generator) -> tuple[Tensor, Figures]:
         """The three losses, summed: each reaches only its own parameters."""

@@ -4,11 +4,13 @@ import json
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from omegaconf import OmegaConf
 
 from epose.datamodules.files import read_dataset
 from epose.datamodules.standard import Arrays, reference_lengths, standard_set
@@ -43,7 +45,10 @@ def evaluate(overrides: Sequence[str]) -> tuple[dict[str, Any], Path]:
     policy = load_policy(checkpoint).to(device)
     arrays, scale, references = _test_set(problem, settings.data, checkpoint["config"]["data"])
     instances = [_instance(problem, arrays, row, scale) for row in range(len(references))]
-    folder = claim_folder(settings.out_dir, f"test-{problem}", ("results.json", "solutions.json"))
+    folder = claim_folder(
+        settings.out_dir, f"test-{problem}", ("test.yaml", "results.json", "solutions.json")
+    )
+    write_text(folder / "test.yaml", OmegaConf.to_yaml(asdict(settings)))
 
     batch = Batch.of(arrays._replace(coords=_inside_unit_square(arrays.coords))).to(device)
     started = time.perf_counter()

@@ -18,12 +18,8 @@ class Experience(NamedTuple):
     searched: bool = False  # the walks come from the search engine, not from the policy
 
     def split(self, parts: int) -> list["Experience"]:
-        step = self.batch.size // parts
-        rows = [slice(start, start + step) for start in range(0, self.batch.size, step)]
-        return [
-            Experience(self.batch.select(r), self.walks[r], self.log_probs[r], self.searched)
-            for r in rows
-        ]
+        pieces = self.batch.split(parts), self.walks.chunk(parts), self.log_probs.chunk(parts)
+        return [Experience(b, w, p, self.searched) for b, w, p in zip(*pieces, strict=True)]
 
     def mirrored(self, generator: Generator) -> "Experience":
         """The same walks on a random symmetric image of each instance."""

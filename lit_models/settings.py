@@ -100,10 +100,12 @@ class TrainerSettings:
     def max_seconds(self) -> int | None:
         if self.max_time is None:
             return None
-        if not re.fullmatch(r"\d+:\d+:\d+:\d+", self.max_time):
-            raise InputError(f"trainer.max_time={self.max_time}: write it as DD:HH:MM:SS")
+        if not re.fullmatch(r"(?=.*[1-9])\d+:\d+:\d+:\d+", self.max_time):
+            raise InputError(
+                f"trainer.max_time={self.max_time}: write a time above 0 as DD:HH:MM:SS"
+            )
         days, hours, minutes, seconds = map(int, self.max_time.split(":"))
-        return ((days * 24 + hours) * 60 + minutes) * 60 + seconds or None
+        return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
 
 
 @dataclass
@@ -121,9 +123,9 @@ class TrainSettings:
     def __post_init__(self) -> None:
         _require_choice("problem", self.problem, tuple(ENVS))
         _require_choice("logger", self.logger, ("csv", "wandb"))
-        _require_ranges(self, "", seed=(0, None))
+        _require_ranges(self, "", seed=(0, 1e18))
         require(
-            self.data.batch_size % self.model.fresh_updates == 0,
+            self.model.rule != "epose" or self.data.batch_size % self.model.fresh_updates == 0,
             f"data.batch_size={self.data.batch_size} must be a multiple of "
             f"model.fresh_updates={self.model.fresh_updates}",
         )
@@ -155,4 +157,4 @@ class EvaluationSettings:
         require(self.ckpt, "name the weights to test: ckpt=FILE or ckpt=pretrained/tsp")
         _require_choice("decode", self.decode, STRATEGIES)
         _require_choice("accelerator", self.accelerator, ACCELERATORS)
-        _require_ranges(self, "", samples=(1, 100_000), seed=(0, None))
+        _require_ranges(self, "", samples=(1, 100_000), seed=(0, 1e18))

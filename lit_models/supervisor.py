@@ -9,11 +9,23 @@ from typing import Any
 
 import torch
 from lightning import Callback, Trainer
+from lightning.pytorch.plugins import TorchCheckpointIO
 
-from epose.errors import EposeError
+from epose.files import make_folder, replacing
 from epose.lit_models.base import RoutingModule
 from epose.stopping import Budget
 from epose.tracking import Record, Tracker
+
+
+class AtomicCheckpoints(TorchCheckpointIO):
+    """Lightning's own saving goes through the temporary folder, and copies if that is elsewhere."""
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        make_folder(Path(path).parent)
+        with replacing(Path(path)) as scratch, scratch.open("wb") as file:
+            torch.save(checkpoint, file)
 
 
 class Supervisor(Callback):
@@ -24,11 +36,13 @@ class Supervisor(Callback):
         limits = module.settings.trainer
         self.budget = Budget(limits.max_seconds, limits.max_steps)
         self.seconds, self.instances, self.best_length = 0.0, 0, math.inf
-        self.saved_step = -1
+        self.saved_step, self.best_on = -1, self._validation_set()
         self.while_training = ExitStack()
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("seconds", "instances", "best_length")}
+        return {
+            name: getattr(self, name) for name in ("seconds", "instances", "best_length", "best_on")
+        }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         vars(self).update(state_dict)
@@ -38,8 +52,10 @@ class Supervisor(Callback):
         self.while_training.callback(torch.set_flush_denormal, False)
         self.budget.started = time.perf_counter() - self.seconds
         self.while_training.enter_context(self.budget.ending_on(signal.SIGINT, signal.SIGTERM))
-        if not (self.folder / "best.ckpt").exists():  # resumed into another folder
+        # A resumed run may have another folder, or another validation set.
+        if not (self.folder / "best.ckpt").exists() or self.best_on != self._validation_set():
             self.best_length = math.inf
+        self.best_on = self._validation_set()
         self.best_length = trainer.strategy.broadcast(self.best_length)
         self._agree(trainer)
 
@@ -48,10 +64,6 @@ class Supervisor(Callback):
     ) -> None:
         self.instances += batch.size * trainer.world_size
         means = trainer.strategy.reduce(torch.stack([f.float() for f in figures.values()]))
-        if not means.isfinite().all():
-            raise EposeError(
-                f"training diverged at step {trainer.global_step}; lower model.learning_rate"
-            )
         self._agree(trainer)
         self._record(trainer, dict(zip(figures, means.tolist(), strict=True)))
 
@@ -70,6 +82,9 @@ class Supervisor(Callback):
 
     def on_exception(self, trainer: Trainer, _: Any, exception: BaseException) -> None:
         self.while_training.close()
+
+    def _validation_set(self) -> list[int]:
+        return [self.module.settings.data.size, self.module.settings.data.validation_count]
 
     def _agree(self, trainer: Trainer) -> None:
         budget = self.budget

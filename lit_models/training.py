@@ -25,7 +25,7 @@ from epose.lit_models.config import train_settings
 from epose.lit_models.devices import choose_accelerator
 from epose.lit_models.epose import Epose
 from epose.lit_models.settings import TrainSettings
-from epose.lit_models.supervisor import Supervisor
+from epose.lit_models.supervisor import AtomicCheckpoints, Supervisor
 from epose.policy.checkpoints import read_checkpoint
 from epose.run_folders import claim_folder
 
@@ -58,6 +58,7 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
         strategy=DDPStrategy(broadcast_buffers=False) if is_parallel else "auto",
         precision=limits.precision,
         callbacks=[Supervisor(module, folder, tracker), *callbacks],
+        plugins=[AtomicCheckpoints()],
         max_epochs=-1,
         val_check_interval=limits.val_check_interval,
         check_val_every_n_epoch=None,
@@ -89,9 +90,10 @@ def _settings_and_first_step(overrides: Sequence[str]) -> tuple[TrainSettings, i
     require(
         asdict(settings.policy) == saved["policy"]
         and all(
-            getattr(settings.model, key) == saved["model"][key] for key in ("rule", "baseline")
+            getattr(settings.model, key) == saved["model"][key]
+            for key in ("rule", "baseline", "temperature")
         ),
-        f"{path} has another policy, model.rule or model.baseline; resume without changing them",
+        f"{path} cannot change its policy or model.rule, baseline or temperature on resuming",
     )
     limits, seconds = settings.trainer, checkpoint["callbacks"]["Supervisor"]["seconds"]
     require(
@@ -109,7 +111,9 @@ def _prepare_folder(settings: TrainSettings) -> Path:
         if settings.out_dir is None or Path(settings.out_dir).resolve() == own.resolve():
             folder = own
     label = f"{settings.problem}{settings.data.size}"
-    folder = folder or claim_folder(settings.out_dir, label, ("checkpoints", "metrics.csv"))
+    folder = folder or claim_folder(
+        settings.out_dir, label, ("config.yaml", "checkpoints", "metrics.csv")
+    )
     write_text(folder / "config.yaml", OmegaConf.to_yaml(asdict(settings)))
     return folder
 
@@ -144,5 +148,11 @@ def _quieten_lightning() -> None:
     """Its banners and hints are about features that these runs leave out on purpose."""
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    for hint in ("does not have many workers", "ended before the epoch", "LeafSpec", "eval mode"):
+    for hint in (
+        "does not have many workers",
+        "ended before the epoch",
+        "LeafSpec",
+        "eval mode",
+        "broadcast_buffers",
+    ):
         warnings.filterwarnings("ignore", f"(?s).*{hint}")

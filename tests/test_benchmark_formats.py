@@ -34,7 +34,8 @@ def all_distances(instance):
     ],
 )
 def test_matrix_layouts(layout, weights):
-    header = f"TYPE: TSP (a remark)\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: {layout}"
+    header = "TYPE: TSP (a remark)\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EXPLICIT\n"
+    header += f"EDGE_WEIGHT_FORMAT: {layout}"
     instance = read_text(f"{header}\nEDGE_WEIGHT_SECTION\n{weights}\n")
     assert np.array_equal(all_distances(instance), MATRIX)
 
@@ -62,7 +63,8 @@ def test_distance_types(kind, point, expected):
 
 def test_vrplib_rows_may_come_in_any_order():
     instance = read_text(
-        "type: cvrp\ncapacity: 9\nedge_weight_type: euc_2d\nnode_coord_section\n3 0 4\n1 3 0\n2 0 0\n"
+        "type: cvrp\ncapacity: 9\nedge_weight_type: euc_2d\n"
+        "node_coord_section\n3 0 4\n1 3 0\n2 0 0\n"
         "demand_section\n2 0\n3 7\n1 5\ndepot_section\n2\n-1\n"
     )
     assert (instance.ids, instance.depot, instance.loads.demand.tolist()) == (
@@ -95,7 +97,8 @@ def test_vrplib_refusals(old, new, cause):
         "NOMBRE : a\nARISTAS_REQ : 2\nARISTAS_NOREQ : 1\nCAPACIDAD : 5\nLISTA_ARISTAS_REQ :\n"
         "( 1, 2) coste 3 demanda 4\n(2,3) coste 5 demanda 4\n"
         "LISTA_ARISTAS_NOREQ :\n( 3, 1) coste 1\nDEPOSITO : 1\n",
-        "NAME: a\nDEPOT: 0\nREQUIRED EDGES: 2\nNON-REQUIRED EDGES: 1\nVEHICLES: 1\nCAPACITY: 5\n----\n"
+        "NAME: a\nDEPOT: 0\nREQUIRED EDGES: 2\nNON-REQUIRED EDGES: 1\nVEHICLES: 1\n"
+        "CAPACITY: 5\n----\n"
         "NODES COST DEMAND\n0 1 3 4\n1 2 5 4\n2 0 1 0\nEND",
         "NOME: a\nDEPOSITO: 0\nARESTAS REQUERIDAS: 2\nARESTAS NAO REQUERIDAS: 1\nCAPACIDADE: 5\n"
         "NODOS CUSTO PROCURA\n2 0 1 0\n0 1 3 4\n1 2 5 4\nEND",

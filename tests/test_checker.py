@@ -21,7 +21,8 @@ def stops(*routes, cost=None):
         (stops([1, 2, 3]), {}, "carries 6, above the capacity 4"),
         (stops([1, 0, 2], [3]), {}, "lists the depot"),
         (stops([1, 9], [3]), {}, "no node 9"),
-        (stops([1, 2], [3], cost=19), {}, "stated cost is 19, but the routes cost 20"),
+        (stops([1, 2], [3], cost=19), {}, "stated as 19, but is 20"),
+        (Solution("", [Route([1, 2], load=1), Route([3])]), {}, "load of route 1 is stated as 1"),
         (stops([1], [2], [3]), {"vehicles": 2}, "3 routes, but only 2 vehicles"),
         (stops([1, 2], [3]), {"max_length": 11}, "12 long, above the limit 11"),
         (
@@ -46,6 +47,7 @@ def test_broken_node_routes(solution, options, rule):
         ([(0, "a", "b"), (1, "b", "c"), (2, "c", "a")], None, "not required"),
         ([(0, "a", "b"), (1, "b", "c")], "abcba", "from b to a, but no edge does"),
         ([(0, "a", "b"), (1, "b", "c")], "aca", "misses edge index 0"),
+        ([(0, "a", "b"), (1, "b", "c")], "abcaca", "17 long, but 9 would do"),
     ],
 )
 def test_broken_arc_routes(edges, path, rule):

@@ -45,7 +45,7 @@ def test_sol_numbers_customers_from_one_and_a_wrong_cost_fails(cli):
     Path("x.sol").write_text("".join(f"Route #{k}: {k}\n" for k in range(1, 16)) + "Cost 1\n")
     status, _, errors = cli("check", EXAMPLES / "shops.vrp", "x.sol")
     assert status == 1
-    assert "stated cost is 1," in errors
+    assert "stated as 1," in errors
 
 
 def test_format_1_solutions_open():

@@ -45,7 +45,8 @@ def test_imports_point_one_way():
     [
         ("import epose.cli", ["numpy", "torch"]),
         (
-            f"import epose; i = epose.read({str(EXAMPLES / 'gritting.dat')!r}); epose.solve(i, iterations=9);"
+            f"import epose; i = epose.read({str(EXAMPLES / 'gritting.dat')!r});"
+            "epose.solve(i, iterations=9);"
             "epose.compare([i], 'out', runs=1, iterations=2, jobs=1)",
             ["torch", "lightning", "wandb", "osmnx"],
         ),

@@ -157,3 +157,20 @@ def test_matrices_are_compact_only_where_that_is_exact():
     for value, kind in ((2.0**24, np.float32), (2.0**24 + 1, np.float64), (0.1, np.float64)):
         matrix = matrix_from_rows([(slice(None), np.full((2, 2), value))], 2)
         assert (matrix.dtype, matrix.item(0)) == (kind, value)
+
+
+@given(seeds)
+def test_split_deliveries_always_fit_a_fleet_that_is_just_large_enough(seed):
+    random = np.random.default_rng(seed)
+    demands = np.append(0, random.integers(1000, 30_000, 19))
+    demands[1] += -demands.sum() % 13_000
+    fleet = {"capacity": 13_000, "vehicles": int(demands.sum() // 13_000)}
+    instance = epose.from_coordinates(random.random((20, 2)), demands, problem="sdvrp", **fleet)
+    assert {route.load for route in epose.solve(instance, iterations=50).routes} == {13_000}
+
+
+@pytest.mark.parametrize("method", ["search", "sahid"])
+def test_stops_that_all_need_the_same_shortcut_are_reported(method):
+    matrix = [[0, 1, 9, 9], [1, 0, 1, 1], [1, 9, 0, 9], [1, 9, 9, 0]]
+    with pytest.raises(epose.NoSolutionFound):
+        epose.solve(epose.from_distances(matrix, max_length=4), method=method, iterations=50)

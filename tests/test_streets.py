@@ -169,3 +169,52 @@ def test_a_place_is_downloaded(monkeypatch, cli):
         server.shutdown()
     assert "374.0" in found[1]
     assert (missing[0], list(Path().iterdir())) == (2, [])
+
+
+def tiny_map(ways, rules=(), barrier=None):
+    places = {1: (47, 9), 2: (47.001, 9), 3: (47, 9.001), 4: (46.999, 9)}
+    parts = [
+        f'<node id="{k}" lat="{lat}" lon="{lon}">'
+        + '<tag k="barrier" v="bollard"/>' * (k == barrier)
+        + "</node>"
+        for k, (lat, lon) in places.items()
+    ]
+    for k, (a, b) in enumerate(ways, 1):
+        parts.append(
+            f'<way id="{k}"><nd ref="{a}"/><nd ref="{b}"/><tag k="highway" v="residential"/></way>'
+        )
+    for k, (before, kind, after) in enumerate(rules, 1):
+        members = {"from": ("way", before), "via": ("node", 1), "to": ("way", after)}
+        listed = "".join(
+            f'<member type="{t}" ref="{r}" role="{role}"/>' for role, (t, r) in members.items()
+        )
+        parts.append(f'<relation id="{k}">{listed}<tag k="restriction" v="{kind}"/></relation>')
+    return f'<osm version="0.6">{"".join(parts)}</osm>'
+
+
+@pytest.mark.parametrize("method", ["search", "sahid"])
+@pytest.mark.parametrize(
+    ("ways", "rules", "routes"),
+    [
+        ([(1, 2), (2, 3), (1, 3)], [(1, "no_u_turn", 1), (3, "no_left_turn", 1)], 1),
+        ([(1, 2), (1, 3)], [(1, "no_left_turn", 2)], 1),
+        ([(1, 2), (1, 3)], [(1, "no_left_turn", 2), (2, "no_right_turn", 1)], 2),
+    ],
+)
+def test_restrictions_at_the_depot_leave_no_street_out(ways, rules, routes, method):
+    result = epose.solve(read_text(tiny_map(ways, rules), depot=1), method=method, iterations=300)
+    assert (result.instance.size, len(result.routes)) == (len(ways), routes)
+
+
+def test_a_stated_path_may_not_take_a_forbidden_turn():
+    instance = read_text(tiny_map([(1, 2), (1, 3)], [(1, "no_left_turn", 2)]), depot=1)
+    route = epose.Route(
+        edges=[epose.Served(1, 1, 3), epose.Served(0, 1, 2)], path=[1, 3, 1, 2, 1, 3, 1]
+    )
+    with pytest.raises(epose.InvalidSolution, match="forbidden turn"):
+        epose.check(instance, epose.Solution("carp", [route]))
+
+
+def test_a_bollard_is_a_dead_end():
+    instance = read_text(tiny_map([(2, 1), (1, 4)], barrier=1), depot=2)
+    assert (instance.size, [street["to"] for street in instance.unreachable_streets()]) == (1, [4])

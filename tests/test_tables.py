@@ -57,6 +57,11 @@ def test_workbook_with_a_cover_sheet_and_a_title():
         ("id,x,y\n1,0,0\n1,1,1\n", "line 3.*used twice"),
         ("x,y,demand,qty\n0,0,0,0\n1,1,1,2\n", "demand, qty could each be"),
         ("x,y,depot\n0,0,yes\n1,1,yes\n", "several depots"),
+        ('x,y,note\n0,0,\n1,1,"ring twice\n2,2,\n', "line 3: a cell starts with"),
+        ("x;y;demand\n0;0;0\n1;1;1.200\n", "1.200 may mean"),
+        ("x,y,from,to\n0,0,,\n1,1,8:00,9:30\n", "from, to are unsupported"),
+        ("x,y,type\n0,0,Depot\n1,1,depot\n", "several depots"),
+        ("1,10,20\n2,30,40\n3,50,60\n", "not recognised"),
         ("x,y,Ready Time\n0,0,0\n1,1,5\n", "Ready Time are unsupported"),
         ("from,to,cost,demand,oneway\na,b,1,1,maybe\n", "line 2, column oneway"),
         ("a,b\n1,2\n3,4\n5,6\n7,8\n", "not recognised"),
@@ -81,6 +86,7 @@ def test_the_depot_may_be_named_and_ids_keep_their_zeros():
         ("0;1,5;2\n3;0;4\n5;6;0\n", [0, 1, 2]),
         ("Minutes\n\n,a,b,c\na,,1.5,2\nb,3,,4\nc,5,6,\n", ["a", "b", "c"]),
         ("to,c,b,a\na,2,1.5,0\nb,4,0,3\nc,0,6,5\n", ["a", "b", "c"]),
+        (",W,X,Y\nW,0,1.5,2\nX,3,0,4\nY,5,6,0\n", ["W", "X", "Y"]),
         ("a,b,c\n0,1.5,2\n3,0,4\n5,6,0\n", ["a", "b", "c"]),
         ("a,0,1.5,2\nb,3,0,4\nc,5,6,0\n", ["a", "b", "c"]),
         (",7,8,9\n7,0,1.5,2\n8,3,0,4\n9,5,6,0\n", [7, 8, 9]),
@@ -134,3 +140,16 @@ def test_a_stop_called_total_is_a_stop():
 
 def test_one_vertex_may_be_spelled_as_1_and_as_1_point_0():
     assert read_text("from,to,cost,demand\n1,2.0,3,1\n2,1.0,3,1\n").ids == [1, 2]
+
+
+def test_a_worksheets_numbers_are_not_reread_as_text():
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], [1.125, 0], ["2,5", 1]):
+        book.active.append(row)
+    book.save("stops.xlsx")
+    assert epose.read("stops.xlsx").coords[:, 0].tolist() == [1.125, 2.5]
+
+
+def test_the_likeliest_column_is_taken_and_the_rest_are_named():
+    instance = read_text("City;Customer;Nr;Breite;Länge\nUlm;A;1;48,4;9,9\nUlm;B;1;48,5;10\n")
+    assert (instance.ids, instance.notes) == (["A", "B"], ("Columns not used: City, Nr.",))

@@ -50,14 +50,17 @@ def test_every_experiment_trains(experiment):
     assert checkpoint["config"]["problem"] == "sdvrp"
 
 
-@pytest.mark.parametrize(("number", "step"), [(signal.SIGINT, 2), (signal.SIGTERM, 3)])
-def test_a_stopped_and_resumed_run_ends_with_the_same_weights(number, step):
+@pytest.mark.parametrize(
+    ("number", "step", "experiment"), [(signal.SIGINT, 2, "epose"), (signal.SIGTERM, 3, "paper")]
+)
+def test_a_stopped_and_resumed_run_ends_with_the_same_weights(number, step, experiment):
     overrides = [
         *TINY_TRAINING,
         "problem=cvrp",
         "trainer.max_steps=9",
         "trainer.val_check_interval=4",
     ]
+    overrides += [f"experiment={experiment}"]
     train([*overrides, "out_dir=whole"])
     train([*overrides, "out_dir=a=b, c"], [SignalAt(step, number)])
     assert last("a=b, c")["global_step"] == step + 1
@@ -115,3 +118,32 @@ def test_bad_settings_give_one_message(override, cause, cli):
     assert (status, errors.count("\n")) == (2, 1)
     assert cause in errors
     assert not Path("runs").exists()
+
+
+def test_resuming_keeps_the_saved_config_under_a_group_and_takes_a_new_rate():
+    train([*TINY_TRAINING, "seed=7", "trainer.max_steps=1", "out_dir=x"])
+    before = last("x")["state_dict"]
+    train(
+        [
+            "ckpt=x/checkpoints/last.ckpt",
+            "experiment=no_q",
+            "trainer.max_steps=2",
+            "model.learning_rate=0",
+        ]
+    )
+    config, after = last("x")["config"], last("x")["state_dict"]
+    assert (config["seed"], config["model"]["q_weight"], config["trainer"]["max_time"]) == (
+        7,
+        0,
+        None,
+    )
+    assert all(
+        torch.equal(before[name], after[name]) for name in after if name.startswith("policy")
+    )
+
+
+def test_a_diverging_run_ends_with_a_message(cli):
+    wild = ["model.learning_rate=1", "model.local_rate_factor=1e9", "trainer.max_steps=50"]
+    status, _, errors = cli("train", *TINY_TRAINING, *wild)
+    assert status == 1
+    assert "diverged" in errors

@@ -2,14 +2,14 @@
 
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
-from epose.errors import require
+from epose.errors import InputError, require
 from epose.files import check_writable, make_folder
 
 
-def claim_folder(chosen: str | None, label: str, results: Iterable[str]) -> Path:
+def claim_folder(chosen: str | None, label: str, results: Sequence[str]) -> Path:
     """The chosen folder if it holds none of these `results` yet, or else a new one under runs/."""
     if chosen is None:
         make_folder(Path("runs"))
@@ -17,10 +17,14 @@ def claim_folder(chosen: str | None, label: str, results: Iterable[str]) -> Path
         return Path("runs", Path(tempfile.mkdtemp(prefix=prefix, dir="runs")).name)
     folder = Path(chosen)
     make_folder(folder)
+    taken = f"{folder} already holds the results of another run; choose another out_dir"
     for name in results:
-        require(
-            not (folder / name).exists(),
-            f"{folder} already holds the results of another run ({name}); choose another out_dir",
-        )
+        require(not (folder / name).exists(), taken)
         check_writable(folder / name)
+    try:
+        (folder / results[0]).touch(
+            exist_ok=False
+        )  # of two runs that start together, one fails here
+    except FileExistsError:
+        raise InputError(taken) from None
     return folder

@@ -22,7 +22,7 @@ from epose.stopping import Budget
 from epose.tasks.distances import Points
 from epose.tasks.model import DEPOT, Plan, Tasks, tasks_of
 from epose.tasks.plans import plan_to_solution
-from epose.tasks.split import total_cost
+from epose.tasks.split import longest_route, total_cost
 from epose.tracking import Callback, History, Tracker
 
 MAX_THREADS = 256
@@ -121,7 +121,7 @@ class _Solver:
             return self._decode(tasks, self.budget, self.tracker)
         return self._search(tasks)
 
-    def _sahid(self, tasks: Tasks, start_seed: int) -> Plan:
+    def _sahid(self, tasks: Tasks, start_seed: int) -> Plan | None:
         from epose.carp.sahid import PAPER_ITERATIONS, SahidSettings, initial_routes, sahid
         from epose.carp.variants import VARIANTS
 
@@ -129,7 +129,8 @@ class _Solver:
             self.budget.iterations = PAPER_ITERATIONS
         settings, generator = SahidSettings(), np.random.default_rng([self.seed, 1])
         start, tuner = initial_routes(tasks, settings, start_seed), VARIANTS[self.method](generator)
-        return sahid(tasks, start, tuner, settings, generator, self.budget, self.tracker)
+        plan = sahid(tasks, start, tuner, settings, generator, self.budget, self.tracker)
+        return plan if longest_route(tasks, plan.arcs) <= tasks.max_length else None
 
     def _search(self, tasks: Tasks) -> Plan | None:
         from epose.search.engine import default_seconds, prepare_runs, search

@@ -71,7 +71,13 @@ class Budget:
     def ending_on(self, *numbers: signal.Signals) -> Iterator[None]:
         """Inside, these signals end the budget instead of the process."""
 
-        def interrupt(*_: object) -> None:
+        moments: list[float] = []
+
+        def interrupt(number: int, _: object) -> None:
+            # Launchers pass a signal on at once; a person who repeats it later wants out.
+            moments.append(time.perf_counter())
+            if number == signal.SIGINT and moments[-1] - moments[0] > 2:
+                raise KeyboardInterrupt
             self.interrupted = True
 
         may_handle = threading.current_thread() is threading.main_thread()

@@ -33,6 +33,9 @@ class Batch(NamedTuple):
     def select(self, rows: slice | Tensor) -> "Batch":
         return Batch(*(tensor[rows] for tensor in self))
 
+    def split(self, parts: int) -> list["Batch"]:
+        return [Batch(*part) for part in zip(*(t.chunk(parts) for t in self), strict=True)]
+
     def to(self, device: torch.device | str) -> "Batch":
         return Batch(*(tensor.to(device) for tensor in self))
 

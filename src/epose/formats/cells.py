@@ -1,5 +1,6 @@
 """Numbers and ids as people write them in tables."""
 
+import contextlib
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -33,32 +34,37 @@ def shown_mark(cells: Sequence[str]) -> str | None:
 
 
 def parse_numbers(
-    cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, small: bool
+    cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, kind: str
 ) -> np.ndarray:
-    """One column. `table_mark` is what the whole table shows; `small` values have no thousands."""
-    mark = shown_mark(cells) or _assumed_mark(cells, locate, delimiter, table_mark, small)
+    """One column of "degrees", "coordinates" or "quantities". `table_mark` is what others show."""
+    # A worksheet's true numbers come with a point, so there only commas can be in doubt.
+    written = cells if delimiter else [cell * ("," in cell) for cell in cells]
+    mark = shown_mark(written) or _assumed_mark(written, locate, delimiter, table_mark, kind)
     if mark == ".":
-        try:
+        with contextlib.suppress(
+            ValueError
+        ):  # the slow way reads more, and finds the cell at fault
             return np.array(cells, float)
-        except ValueError:
-            pass  # the slow way reads more spellings, and finds the cell at fault
-    return np.array([_parse(cell, mark, locate, row) for row, cell in enumerate(cells)])
+    return np.array(
+        [_parse(cell, mark if written[row] else ".", locate, row) for row, cell in enumerate(cells)]
+    )
 
 
 def _assumed_mark(
-    cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, small: bool
+    cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, kind: str
 ) -> str:
     marked = [row for row, cell in enumerate(cells) if _UNDECIDED.fullmatch(cell)]
     if not marked:
         return "."
     cell = cells[marked[0]]
     mark = cell[-4]
-    if small or table_mark == mark or (mark == "." and delimiter != ";" and not table_mark):
+    if kind == "degrees" or table_mark == mark:
         return mark
-    if table_mark and delimiter is not None:
+    if table_mark and delimiter:
         return table_mark
-    # Three decimals throughout are a number format; among plain numbers they may be thousands.
-    if delimiter == ";" and not any(other.strip("-+0").isdigit() for other in cells):
+    # Three decimals in every coordinate are a number format. Elsewhere they may be thousands.
+    formatted = kind == "coordinates" and not any(other.strip("-+0").isdigit() for other in cells)
+    if (mark == "." and delimiter not in (";", "\t")) or (formatted and delimiter in (";", "\t")):
         return mark
     raise InputError(
         f"{locate(marked[0])}: {cell} may mean {cell.replace(mark, '')} or "

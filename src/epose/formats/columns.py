@@ -4,9 +4,9 @@ import re
 import unicodedata
 
 _SYNONYMS = {
-    "id": "id no nr number node nodeid stopid customerid custno locationid index code ref",
-    "name": "name label title stop stopname customer customername client location locationname "
-    "place site city nom nombre",
+    "id": "id nodeid stopid customerid custno locationid node index",
+    "name": "name stopname customername locationname nom nombre label customer client stop title "
+    "location place site city",
     "x": "x xcoord xcoordinate coordx posx xpos easting",
     "y": "y ycoord ycoordinate coordy posy ypos northing",
     "z": "zcoord zcoordinate z",
@@ -20,16 +20,18 @@ _SYNONYMS = {
     "length": "length distance dist len lange",
     "service cost": "servicecost servcost",
     "service time": "servicetime serviceduration service",
-    "oneway": "oneway directed isoneway",
+    "oneway": "oneway onewaystreet isoneway directed direction einbahn einbahnstrae einbahnstrasse",
     "required": "required isrequired",
     "capacity": "capacity vehiclecapacity",
     "depot": "depot isdepot",
+    "type": "type kind role",
 }
 _MEANING = {word: meaning for meaning, words in _SYNONYMS.items() for word in words.split()}
+_RANK = {word: rank for rank, word in enumerate(_MEANING)}
 _UNSUPPORTED = re.compile(
-    r"tw(start|end|open|close|early|late|from|to|min|max|begin|\d)?|.*timewindow.*|window.*"
+    r"tw(start|end|open|close|early|late|from|to|min|max|begin|\d)?|.*window.*|zeitfenster|timeslot"
     r"|(ready|due|start|end|open|opening|close|closing|release)(time|date|s)|time(from|to)"
-    r"|(earliest|latest).*|ready|due|deadline|open|close|pickups?|pickup(demand|quantity|id)"
+    r"|(earliest|latest).*|ready|due|dueby|openinghours|deadline|open|close|pickups?|pickup(demand|quantity|id)"
     r"|backhaul|skills?|precedence|prize"
 )
 _UNIT = re.compile(r"[(\[].*|[ _](kg|t|l|m|km|m3|min|deg|dd|wgs84)$")
@@ -41,10 +43,13 @@ def _key(cell: str) -> str:
 
 
 def meanings(header: list[str]) -> dict[str, list[int]]:
-    """The columns that have each known meaning, or "unsupported" for constraints that we lack."""
-    found: dict[str, list[int]] = {}
-    for column, key in enumerate(map(_key, header)):
+    """The columns with each known meaning, likeliest first. "unsupported" marks constraints."""
+    keys, found = list(map(_key, header)), dict[str, list[int]]()
+    for column in sorted(range(len(keys)), key=lambda column: _RANK.get(keys[column], 0)):
+        key = keys[column]
         meaning = "unsupported" if _UNSUPPORTED.fullmatch(key) else _MEANING.get(key)
+        if key == "lange" and "breite" in keys:  # German for both length and longitude
+            meaning = "lon"
         if meaning:
             found.setdefault(meaning, []).append(column)
     return found

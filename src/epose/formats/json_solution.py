@@ -51,7 +51,10 @@ def _route_from_dict(route: dict[str, Any]) -> Route:
         _list_of([edge["index"] for edge in edges], int)
         edges = [Served(edge["index"], edge["from"], edge["to"]) for edge in edges]
     ids = int | str
-    return Route(listed("stops", ids), listed("amounts", int | float), edges, listed("path", ids))
+    load, cost = _list_of([route.get("load"), route.get("cost")], int | float | None)
+    return Route(
+        listed("stops", ids), listed("amounts", int | float), edges, listed("path", ids), load, cost
+    )
 
 
 def _list_of(values: Any, kind: Any) -> list:

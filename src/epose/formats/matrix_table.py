@@ -36,6 +36,8 @@ def read_matrix(sheets: list[Sheet]) -> Stops:
     labels = [row.cells[0] for row in body] if has_labels else None
     if has_header:
         labels, columns = _aligned(labels, header, columns)
+    diagonal = {row.cells[column] for row, column in zip(body, columns, strict=True)}
+    require(has_header or len(diagonal) == 1, f"{_UNRECOGNISED}, and one value along its diagonal")
     for row, column in zip(body, columns, strict=True):
         row.cells[column] = "0"  # the diagonal is often blank or a dash
     cells = [row.cells[column] for row in body for column in columns]
@@ -44,7 +46,9 @@ def read_matrix(sheets: list[Sheet]) -> Stops:
     def locate(cell: int) -> str:
         return f"line {body[cell // len(body)].line}, column {columns[cell % len(body)] + 1}"
 
-    matrix = parse_numbers(cells, locate, sheet.delimiter, mark, False).reshape(len(body), -1)
+    matrix = parse_numbers(cells, locate, sheet.delimiter, mark, "quantities").reshape(
+        len(body), -1
+    )
     ids: list[Id] = parse_ids(labels) if labels else list(range(len(body)))
     stops = Stops(ids, Metric.MATRIX, matrix=matrix, line_of=lambda row: body[row].line)
     if demand_column is not None:
@@ -55,9 +59,15 @@ def read_matrix(sheets: list[Sheet]) -> Stops:
             lambda row: f"line {body[row].line}, column demand",
             sheet.delimiter,
             mark,
-            False,
+            "quantities",
         )
     return stops
+
+
+def is_labelled_matrix(sheet: Sheet, header_position: int) -> bool:
+    """Stops called X and Y make a matrix's first row look like the header of a table."""
+    header, *rows = sheet.rows(header_position + _SAMPLE_ROWS)[header_position:]
+    return len(rows) > 1 and {row.cells[0] for row in rows} <= set(header.cells[1:])
 
 
 def _is_filled_number(cell: str) -> bool:

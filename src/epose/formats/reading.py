@@ -11,7 +11,7 @@ from epose.files import check_readable, read_text
 from epose.formats import carp, dimacs, tsplib
 from epose.formats.numbers import without_comments
 from epose.formats.sheets import text_sheets, workbook_sheets
-from epose.formats.tables import read_table
+from epose.formats.table_instances import read_table
 from epose.model.edges import Edges
 from epose.model.instance import Instance
 from epose.model.options import Options

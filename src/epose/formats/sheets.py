@@ -55,7 +55,9 @@ def workbook_sheets(path: Path) -> list[Sheet]:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         grids = {
-            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in workbook.sheet_names
         }
     except CalamineError as error:

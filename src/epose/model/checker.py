@@ -24,11 +24,22 @@ def check(instance: Instance, solution: Solution) -> Solution:
     if instance.vehicles is not None and len(routes) > instance.vehicles:
         raise InvalidSolution(f"{len(routes)} routes, but only {instance.vehicles} vehicles")
     cost = plain_number(math.fsum(route.cost or 0 for route in routes))
-    stated = solution.cost
-    tolerance = 0 if isinstance(cost, int) and isinstance(stated, int) else 1e-6
-    if stated is not None and not math.isclose(stated, cost, rel_tol=tolerance):
-        raise InvalidSolution(f"the stated cost is {stated}, but the routes cost {cost}")
+    _check_stated("the solution's cost", solution.cost, cost)
+    used = [route for route in solution.routes if route.stops or route.edges]
+    for number, (stated, true) in enumerate(zip(used, routes, strict=True), 1):
+        _check_stated(f"the cost of route {number}", stated.cost, true.cost)
+        _check_stated(f"the load of route {number}", stated.load, true.load)
     return Solution(instance.problem, routes, cost)
+
+
+def _check_stated(what: str, stated: float | None, true: float | None) -> None:
+    tolerance = 0 if isinstance(true, int) and isinstance(stated, int) else 1e-6
+    if (
+        stated is not None
+        and true is not None
+        and not math.isclose(stated, true, rel_tol=tolerance)
+    ):
+        raise InvalidSolution(f"{what} is stated as {stated}, but is {true}")
 
 
 def _check_stops(instance: NodeInstance, routes: list[Route]) -> list[Route]:
@@ -98,9 +109,9 @@ def _check_edges(instance: ArcInstance, routes: list[Route]) -> list[Route]:
         length = math.fsum(np.where(serving, instance.service_cost[edges], instance.cost[edges]))
         load = instance.loads.demand[edges[serving == 1]].sum()
         _check_limits(instance, number, load, length)
-        if route.path is not None:
-            _check_path(instance, route, number)
         path = [instance.ids[vertex] for vertex in (instance.depot, *instance.network.heads[arcs])]
+        if route.path is not None and route.path != path:
+            _check_path(instance, route, number, instance.cost[edges].sum())
         cost = plain_number(length + instance.dumping_cost)
         checked.append(
             replace(route, path=path, load=instance.loads.quantity(load), cost=cost, steps=steps)
@@ -143,18 +154,28 @@ def _walks(instance: ArcInstance, served: list[np.ndarray]) -> list[list[Step]]:
     return walks
 
 
-def _check_path(instance: ArcInstance, route: Route, number: int) -> None:
+def _check_path(instance: ArcInstance, route: Route, number: int, shortest: float) -> None:
+    """A stated path may differ from ours, but must be legal and no longer."""
+    network, label = instance.network, f"the path of route {number}"
     path = [_position(instance, vertex) for vertex in route.path or ()]
     if not path or path[0] != instance.depot or path[-1] != instance.depot:
-        raise InvalidSolution(f"the path of route {number} must start and end at the depot")
+        raise InvalidSolution(f"{label} must start and end at the depot")
+    length, arcs = 0.0, list[int]()  # the parallel arcs that the last move may have taken
     for tail, head in pairwise(path):
-        if (tail, head) not in instance.network.drivable:
-            move = f"{instance.ids[tail]} to {instance.ids[head]}"
-            raise InvalidSolution(f"the path of route {number} goes from {move}, but no edge does")
+        move = f"{label} goes from {instance.ids[tail]} to {instance.ids[head]}"
+        if (tail, head) not in network.arcs_between:
+            raise InvalidSolution(f"{move}, but no edge does")
+        onward = network.arcs_between[tail, head]
+        arcs = [b for b in onward if not arcs or any(network.may_turn(a, b) for a in arcs)]
+        if not arcs:
+            raise InvalidSolution(f"{move} by a forbidden turn")
+        length += network.lengths[arcs[0]]
     moves = pairwise(path)  # consumed by `in`, so the edges must come in order
     for edge in route.edges or ():
         if (_position(instance, edge.start), _position(instance, edge.end)) not in moves:
-            raise InvalidSolution(f"the path of route {number} misses edge index {edge.edge}")
+            raise InvalidSolution(f"{label} misses edge index {edge.edge}")
+    if length > shortest * (1 + 1e-9):
+        raise InvalidSolution(f"{label} is {length:.12g} long, but {shortest:.12g} would do")
 
 
 def _check_limits(instance: Instance, number: int, load: float, length: float) -> None:

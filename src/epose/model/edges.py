@@ -9,6 +9,7 @@ from epose.errors import InputError, require
 from epose.model import validation
 from epose.model.instance import ArcInstance, Id, StreetMap
 from epose.model.loads import Loads
+from epose.model.network import U_TURN_METRES
 from epose.model.options import MAX_EDGES, MAX_REQUIRED_EDGES, Options, require_within
 
 
@@ -97,4 +98,7 @@ class Edges:
                 f"required {self.describe(row)} cannot be reached from depot "
                 f"{instance.ids[instance.depot]} and left again; connect it or set its demand to 0"
             )
-        validation.require_within_reach(trips, instance.max_length, self.describe)
+        aside = f", with {U_TURN_METRES:g} m for each U-turn" if self.streets else ""
+        validation.require_within_reach(
+            trips, instance.max_length, lambda row: self.describe(row) + aside
+        )

@@ -42,10 +42,23 @@ class Network(ABC):
         """The arcs driven on a path of graph nodes."""
 
     @cached_property
-    def drivable(self) -> set[tuple[int, int]]:
-        """The (tail, head) pairs of vertices that an arc joins."""
-        tails, heads = self.tails[self.allowed].tolist(), self.heads[self.allowed].tolist()
-        return set(zip(tails, heads, strict=True))
+    def arcs_between(self) -> dict[tuple[int, int], list[int]]:
+        """The arcs from one vertex to another, cheapest first."""
+        arcs = np.flatnonzero(self.allowed)
+        arcs = arcs[np.argsort(self.lengths[arcs], kind="stable")]
+        pairs = zip(self.tails[arcs].tolist(), self.heads[arcs].tolist(), strict=True)
+        between: dict[tuple[int, int], list[int]] = {}
+        for pair, arc in zip(pairs, arcs.tolist(), strict=True):
+            between.setdefault(pair, []).append(arc)
+        return between
+
+    def may_turn(self, before: int, after: int) -> bool:
+        return True
+
+    @cached_property
+    def no_way(self) -> float:
+        """Stands for the distance between nodes that no path joins: longer than any detour."""
+        return float(2 ** np.ceil(np.log2(10 * self.graph.data.sum() + 1)))
 
     @cached_property
     def round_trips(self) -> np.ndarray:
@@ -61,7 +74,7 @@ class Network(ABC):
         for rows in self._blocks(len(origins)):
             block = dijkstra(self.graph, indices=origins[rows]).take(targets, axis=1)
             block -= self.overshoot[targets]
-            yield rows, np.maximum(block, 0, out=block)
+            yield rows, block.clip(0, self.no_way, out=block)
 
     def deadheads(self, origins: np.ndarray, targets: np.ndarray) -> list[list[int] | None]:
         """The arcs of a shortest path for each pair of graph nodes; None where there is none."""
@@ -99,21 +112,16 @@ class VertexNetwork(Network):
     def __init__(self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray, depot: int) -> None:
         super().__init__(ends, cost, oneway)
         size = max(depot, ends.max(initial=0)) + 1
-        arcs = np.flatnonzero(self.allowed)
-        arcs = arcs[np.argsort(self.lengths[arcs], kind="stable")]
         # SciPy would add parallel arcs up, so only the cheapest goes in.
-        arcs = arcs[np.unique(self.tails[arcs] * size + self.heads[arcs], return_index=True)[1]]
-        tails, heads = self.tails[arcs], self.heads[arcs]
-        self.graph = _graph(tails, heads, self.lengths[arcs], size)
-        pairs = zip(tails.tolist(), heads.tolist(), strict=True)
-        self._arc_between = dict(zip(pairs, arcs.tolist(), strict=True))
+        arcs = np.array([parallel[0] for parallel in self.arcs_between.values()])
+        self.graph = _graph(self.tails[arcs], self.heads[arcs], self.lengths[arcs], size)
         self.entry, self.exit = self.tails, self.heads
         self.overshoot = np.zeros(size)
         self.source = self.sink = depot
         self.symmetric = not oneway.any()
 
     def _arcs_along(self, nodes: list[int]) -> list[int]:
-        return [self._arc_between[pair] for pair in pairwise(nodes)]
+        return [self.arcs_between[pair][0] for pair in pairwise(nodes)]
 
 
 class TurnNetwork(Network):
@@ -153,6 +161,11 @@ class TurnNetwork(Network):
     def components(self) -> np.ndarray:
         """Per arc, a label shared by all the arcs that it can reach and be reached from."""
         return connected_components(self.graph, connection="strong")[1][:-2]
+
+    def may_turn(self, before: int, after: int) -> bool:
+        return (
+            after in self.graph.indices[self.graph.indptr[before] : self.graph.indptr[before + 1]]
+        )
 
     def _arcs_along(self, nodes: list[int]) -> list[int]:
         return nodes[1:-1]

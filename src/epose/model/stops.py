@@ -26,6 +26,7 @@ class Stops:
     demand: np.ndarray | None = None
     service_times: np.ndarray | None = None
     names: list[str] | None = None
+    notes: tuple[str, ...] = ()
     stated: Options = field(default_factory=Options)  # by the input itself
     line_of: Callable[[int], int] | None = None
 
@@ -53,7 +54,7 @@ class Stops:
             coords=self.coords,
             vehicles=None if is_tour or options.vehicles is None else int(options.vehicles),
             max_length=None if is_tour else options.max_length,
-            notes=notes,
+            notes=self.notes + notes,
             metric=self.metric,
             matrix=self.matrix,
             names=self.names,

@@ -29,7 +29,9 @@ def read_checkpoint(name: str | Path, problem: str | None = None) -> dict[str, A
     except Exception:  # damaged archives and pickles fail in too many ways to list
         raise InputError(f"{path} is truncated, damaged or not an epose checkpoint") from None
     require(
-        isinstance(checkpoint, dict) and {"format", "config", "state_dict"} <= checkpoint.keys(),
+        isinstance(checkpoint, dict)
+        and {"format", "config", "state_dict"} <= checkpoint.keys()
+        and "problem" in checkpoint["config"],
         f"{path} is not an epose checkpoint",
     )
     require(

@@ -6,6 +6,7 @@ import torch
 from torch import Generator, Tensor
 
 from epose.envs import Batch
+from epose.errors import EposeError
 from epose.policy.network import Policy
 
 _TABULATE_FROM_ROLLOUTS = 6
@@ -28,8 +29,11 @@ def roll_out(
         encoding.tabulate()
     state = env.reset(batch, first)
     nodes, probs = [first], [torch.ones_like(first, dtype=torch.float)]
+    longest = 2 * batch.nodes + 2 * int((batch.demand.sum(1) // batch.capacity).max()) + 2
     # A step serves at most one node, so the device is asked only a few times whether it is done.
     while steps := int(state.pending.sum(-1).max()):
+        if len(nodes) > longest:
+            raise EposeError("the policy picks infeasible nodes, so its training has diverged")
         for _ in range(steps):
             logits = policy.logits(encoding, state, env.mask(batch, state))
             if generator is None:

@@ -41,6 +41,19 @@ def savings_plan(tasks: Tasks, neighbours: np.ndarray) -> Plan:
     return Plan(np.append(shared.arcs, direct), np.append(shared.amounts, amounts))
 
 
+def filled_plan(tasks: Tasks, routes: np.ndarray) -> Plan:
+    """The tasks in the order of `routes`, split so that every vehicle but the last is full."""
+    steps, room = [], tasks.capacity
+    for arc in dict.fromkeys(routes[routes != DEPOT].tolist()):
+        owed = int(tasks.demand[arc // 2])
+        while owed > room:
+            steps += [(arc, room)] * (room > 0) + [(DEPOT, 0)]
+            owed, room = owed - room, tasks.capacity
+        steps.append((arc, owed))
+        room -= owed
+    return Plan(*map(np.array, zip(*steps, (DEPOT, 0), strict=True)))
+
+
 def _join_fragments(tasks: Tasks, neighbours: np.ndarray | None, depot_weight: float) -> np.ndarray:
     """Routes, from joins ranked by their length minus `depot_weight` times the legs they spare."""
     ports = np.arange(2 * len(tasks.demand))
@@ -54,7 +67,10 @@ def _join_fragments(tasks: Tasks, neighbours: np.ndarray | None, depot_weight: f
     )
     while True:
         pairs, ranks = _candidate_joins(tasks, ends, near, depot_weight)
-        if not _join(tasks, fragments, pairs[np.argsort(ranks)]):
+        order = np.argsort(ranks)
+        if depot_weight:  # a join must save something
+            order = order[ranks[order] <= tasks.route_cost]
+        if not _join(tasks, fragments, pairs[order]):
             return _routes(tasks, fragments)
         # The tasks that are still ends look further afield, among themselves.
         ends = np.flatnonzero((fragments.joined.reshape(-1, 2) == 0).any(axis=1))[1:]

@@ -12,7 +12,7 @@ from epose.search.population import FleetRun
 from epose.search.settings import Moves, Schedule
 from epose.search.single_tour import TourProblem, TourRun
 from epose.stopping import Budget
-from epose.tasks.model import Plan, Tasks, is_unlimited, task_sources
+from epose.tasks.model import Plan, Tasks, task_sources
 from epose.tracking import Tracker
 
 DEFAULT_MOVES, DEFAULT_SCHEDULE = Moves(), Schedule()
@@ -54,7 +54,7 @@ def prepare_runs(
     if instance.problem == "tsp" and instance.size >= _SMALLEST_TOUR:
         tour = TourProblem(tasks, _plane(instance), start)
         return [TourRun(tour, generator) for generator in generators]
-    fleet = FleetProblem(tasks, 1 if is_unlimited(tasks) else instance.vehicles, start)
+    fleet = FleetProblem(tasks, 1 if tasks.single_route else instance.vehicles, start)
     return [FleetRun(fleet, generator, moves, schedule) for generator in generators]
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from epose.search.annealing import anneal, load_plan, working_plan
-from epose.search.construction import greedy_plan, savings_plan
+from epose.search.construction import filled_plan, greedy_plan, savings_plan
 from epose.search.exchanges import Scratch, empty_scratch
 from epose.search.routes import Routes, empty_routes
 from epose.search.settings import Moves, Schedule
-from epose.tasks.model import DEPOT, Plan, Tasks, is_unlimited
+from epose.tasks.model import DEPOT, Plan, Tasks
 from epose.tasks.neighbours import nearest_tasks, typical_gap
 from epose.tasks.random import random_state
 from epose.tasks.split import total_cost
@@ -24,9 +24,11 @@ class FleetProblem:
         self.all_tasks = np.arange(1, len(tasks.demand))
         near = nearest_tasks(tasks, self.all_tasks, 64 if len(self.all_tasks) <= 20_000 else 24)
         self.neighbours = np.vstack([near[:1], near])  # row 0, the depot's, is never read
-        construct = greedy_plan if is_unlimited(tasks) else savings_plan
+        construct = greedy_plan if tasks.single_route else savings_plan
         self.start = start or construct(tasks, self.neighbours)
         used = int((self.start.arcs == DEPOT).sum())
+        if tasks.splittable and used > (vehicles or used):
+            self.start = filled_plan(tasks, self.start.arcs)
         self.route_count = min(vehicles or 2**62, used + 2 + used // 10)
         self.scale = typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1
 

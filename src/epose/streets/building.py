@@ -53,8 +53,8 @@ def street_instance(name: str, roads: Roads, options: Options, selection: Select
     worth[np.bincount(component) < 2] = 0
     coords = np.array([roads.places[junction] for junction in junctions])
     depot, note = _place_depot(options, junctions, coords, pieces, network, worth[component])
-    leaving = component[network.allowed & (network.tails == depot)]
-    reachable = (component == leaving[worth[leaving].argmax()]).reshape(-1, 2).any(axis=1)
+    trips = TurnNetwork(ends, metres, oneway, depot, turns).round_trips
+    reachable = np.isfinite(trips).reshape(-1, 2).any(axis=1)
     require((wanted & reachable).any(), "none of the chosen streets can be reached from the depot")
 
     unreachable = np.flatnonzero(wanted & ~reachable)
@@ -84,7 +84,8 @@ def _cut_at_junctions(roads: Roads) -> list[Piece]:
     )
     points = places[[row_of[node] for way in roads.ways for node in way.nodes]]
     steps = metres_between(points[:-1], points[1:])
-    pieces, offset = [], 0
+    pieces: list[Piece] = []
+    offset = 0
     for way in roads.ways:
         last = len(way.nodes) - 1
         cuts = [k for k, node in enumerate(way.nodes) if k in (0, last) or uses[node] > 1]

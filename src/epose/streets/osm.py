@@ -1,7 +1,7 @@
 """OpenStreetMap XML and PBF extracts."""
 
 from collections.abc import Iterator
-from itertools import groupby, product
+from itertools import groupby, pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,13 @@ import osmium
 
 from epose.errors import InputError
 from epose.model.instance import Id
-from epose.streets.roads import Restriction, Roads, is_drivable
+from epose.streets.roads import Restriction, Roads, blocks_the_road, is_drivable
 
-_RESTRICTION_KEYS = ("restriction:motorcar", "restriction:hgv", "restriction")
+_RESTRICTION_KEYS = ("restriction:motorcar", "restriction")
 
 
 def read_osm(path: Path, kind: str) -> Roads:
-    roads = Roads()
+    roads, barriers = Roads(), set[Id]()
     try:
         ways = _ways_and_restrictions(osmium.io.File(str(path.resolve()), kind), roads)
         # A second pass finds the nodes wherever they stand; Overpass puts them after the ways.
@@ -27,14 +27,29 @@ def read_osm(path: Path, kind: str) -> Roads:
         for node in nodes:
             if node.id in wanted and node.location.valid():
                 roads.places[node.id] = node.location.lat, node.location.lon
+                if "barrier" in node.tags and blocks_the_road(dict(node.tags)):
+                    barriers.add(node.id)
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise InputError(f"not a readable OpenStreetMap file ({error})") from None
     for id_, way_nodes, tags in ways:
         # A clipped extract lacks some nodes. The way is cut there, never bridged.
         for present, run in groupby(way_nodes, roads.places.__contains__):
             if present:
-                roads.add(id_, list(run), tags)
+                for stretch in _between_barriers(list(run), barriers, roads):
+                    roads.add(id_, stretch, tags)
     return roads
+
+
+def _between_barriers(nodes: list[Id], barriers: set[Id], roads: Roads) -> Iterator[list[Id]]:
+    """Each side of a barrier ends at a node of its own, and so is a dead end."""
+    cuts = [k for k, node in enumerate(nodes) if node in barriers or k in (0, len(nodes) - 1)]
+    for first, last in pairwise(cuts):
+        stretch = nodes[first : last + 1]
+        for end, neighbour in ((0, nodes[first + 1]), (-1, nodes[last - 1])):
+            if (node := stretch[end]) in barriers:
+                stretch[end] = f"{node}@{neighbour}"
+                roads.places[stretch[end]] = roads.places[node]
+        yield stretch
 
 
 def _ways_and_restrictions(file: Any, roads: Roads) -> list[tuple[int, list[Id], dict[str, str]]]:

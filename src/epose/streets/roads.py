@@ -1,4 +1,4 @@
-"""Roads as every map source delivers them, and what OpenStreetMap's tags mean for a lorry."""
+"""Roads as every map source delivers them, and what OpenStreetMap's tags mean for a car or van."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from epose.streets.selection import DRIVABLE
 
 _ACCESS_KEYS = ("motorcar", "motor_vehicle", "vehicle", "access")  # the most specific first
 _CLOSED = {"no", "private", "agricultural", "forestry", "emergency", "military", "psv", "bus"}
+_FIXED_BARRIERS = {"bollard", "block", "jersey_barrier", "planter", "cycle_barrier", "bus_trap"}
 
 
 class Way(NamedTuple):
@@ -57,11 +58,21 @@ def road_class(tags: Mapping[str, Any]) -> str:
     return tag(tags, "highway") or "unclassified"
 
 
+def _is_closed(tags: Mapping[str, Any], default: str) -> bool:
+    access = next(filter(None, (tag(tags, key) for key in _ACCESS_KEYS)), default)
+    return set(access.split(";")) <= _CLOSED
+
+
+def blocks_the_road(tags: Mapping[str, Any]) -> bool:
+    """For a node: a bollard and its like, or a gate that is closed to the public."""
+    barrier = tag(tags, "barrier")
+    return bool(barrier) and _is_closed(tags, "no" if barrier in _FIXED_BARRIERS else "yes")
+
+
 def is_drivable(tags: Mapping[str, Any]) -> bool:
-    access = next(filter(None, (tag(tags, key) for key in _ACCESS_KEYS)), "yes")
     return (
         road_class(tags) in DRIVABLE
-        and not set(access.split(";")) <= _CLOSED
+        and not _is_closed(tags, "yes")
         and tag(tags, "area") != "yes"
         and tag(tags, "service") != "emergency_access"
         and tag(tags, "oneway") != "reversible"  # its direction depends on the hour

@@ -45,7 +45,11 @@ def _run(job: Job, folder: Path, environment: dict[str, str]) -> list[Record]:
     last = folder / "checkpoints" / "last.ckpt"
     settings = [f"ckpt={last}"] if last.exists() else [f"{k}={v}" for k, v in job.items()]
     if not last.exists():  # an attempt that saved nothing
-        for left_over in (folder / "metrics.csv", *folder.glob("checkpoints/*")):
+        for left_over in (
+            folder / "config.yaml",
+            folder / "metrics.csv",
+            *folder.glob("checkpoints/*"),
+        ):
             left_over.unlink(missing_ok=True)
         if last.parent.exists():
             last.parent.rmdir()

@@ -4,7 +4,7 @@ Kernels are compiled for the kind that they meet: a test at each lookup would sl
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba import types
@@ -55,6 +55,6 @@ def _between_points(distances: Any, origin: int, target: int) -> float:
     return 0.0 if one == other else length
 
 
-@overload(distance, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(distance, jit_options=cast(Any, {"forceinline": True, "_nrt": False}), strict=False)
 def _compiled_distance(distances: Any, origin: Any, target: Any) -> Callable:
     return _in_matrix if isinstance(distances, types.Array) else _between_points

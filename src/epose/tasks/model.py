@@ -8,13 +8,11 @@ at location 0, and a sequence of routes is written as arcs with a 0 after each r
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from scipy.spatial import KDTree
 
 from epose.jit import inline
 from epose.model.checker import LENGTH_TOLERANCE
 from epose.model.instance import ArcInstance, Instance, NodeInstance
-from epose.model.loads import UNLIMITED
 from epose.tasks.distances import Distances, Points, distance, matrix_from_rows
 
 DEPOT = 0
@@ -37,12 +35,7 @@ class Tasks(NamedTuple):
     max_length: float
     reversible: bool  # any stretch of a route costs the same backwards
     splittable: bool
-
-
-@register_jitable
-def is_unlimited(tasks: Tasks) -> bool:
-    """Nothing calls for a second route."""
-    return tasks.capacity == UNLIMITED and tasks.max_length == np.inf
+    single_route: bool  # nothing calls for a second one
 
 
 class Plan(NamedTuple):
@@ -93,9 +86,15 @@ def tasks_of(instance: Instance) -> Tasks:
         "max_length": (instance.max_length or np.inf) * (1 + LENGTH_TOLERANCE / 2),
         "splittable": instance.problem == "sdvrp",
     }
-    if isinstance(instance, ArcInstance):
-        return Tasks(demand=demand, **limits, **_edge_fields(instance, sources[1:]))
-    return Tasks(demand=demand, **limits, **_customer_fields(instance, sources))
+    unlimited = not instance.loads.limited and instance.max_length is None
+    if isinstance(instance, NodeInstance):
+        return Tasks(
+            demand=demand, single_route=unlimited, **limits, **_customer_fields(instance, sources)
+        )
+    fields = _edge_fields(instance, sources[1:])
+    # Turn rules at the depot can leave streets that only separate routes can serve.
+    single_route = unlimited and bool(fields["distances"].max() < instance.network.no_way)
+    return Tasks(demand=demand, single_route=single_route, **limits, **fields)
 
 
 def _customer_fields(instance: NodeInstance, nodes: np.ndarray) -> dict:

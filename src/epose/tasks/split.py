@@ -3,7 +3,7 @@
 import numpy as np
 
 from epose.jit import inline, kernel
-from epose.tasks.model import DEPOT, Tasks, is_unlimited, link
+from epose.tasks.model import DEPOT, Tasks, link
 
 
 @kernel
@@ -13,7 +13,7 @@ def split(tasks: Tasks, tour: np.ndarray) -> np.ndarray:
     A task is always allowed a route of its own, even if that is too long in this direction.
     """
     count = len(tour)
-    if is_unlimited(tasks):
+    if tasks.single_route:
         return _cut(tour, np.zeros(count + 1, np.int64))
     cheapest, route_start = np.full(count + 1, np.inf), np.zeros(count + 1, np.int64)
     cheapest[0] = 0.0
@@ -64,3 +64,12 @@ def variable_cost(tasks: Tasks, routes: np.ndarray) -> float:
 @kernel
 def total_cost(tasks: Tasks, routes: np.ndarray) -> float:
     return tasks.service_cost + variable_cost(tasks, routes)
+
+
+@kernel
+def longest_route(tasks: Tasks, routes: np.ndarray) -> float:
+    longest, length, before = 0.0, 0.0, DEPOT
+    for arc in routes:
+        length += link(tasks, before, arc) + tasks.duration[arc >> 1]
+        longest, length, before = max(longest, length), length * (arc != DEPOT), arc
+    return longest
