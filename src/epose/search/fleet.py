@@ -52,8 +52,10 @@ class Annealer:
         self.ledger = self.state.ledger
         mean_demand = max(1.0, np.minimum(self.tasks.demand, self.tasks.capacity).mean())
         self.usual_penalties = {"load_penalty": problem.scale / mean_demand, "length_penalty": 1.0}
+        # A large solution takes so long to repair that steering overshoots: its limits stay hard.
+        self.is_soft = len(problem.all_tasks) <= schedule.soft_up_to
         for name, usual in self.usual_penalties.items():
-            self.ledger[name] = schedule.first_penalty * usual
+            self.ledger[name] = usual * (schedule.first_penalty if self.is_soft else _PENALTY_RANGE)
         self.tuner = KdeTuner(3, generator) if schedule.tuned else None
         self.restart(problem.start)
 
@@ -93,7 +95,8 @@ class Annealer:
         self.iterations += count
         if self.tuner:
             self.tuner.tell(point, self.cost < before)
-        self._steer_penalties([violating / count for violating in violations])
+        if self.is_soft:
+            self._steer_penalties([violating / count for violating in violations])
 
     def _steer_penalties(self, shares: list[float]) -> None:
         schedule = self.schedule

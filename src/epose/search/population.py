@@ -71,8 +71,11 @@ class FleetRun:
         length = self.length if self.founders > 1 else expected_iterations
         stage = self.annealer.iterations / length if self.founders > 1 else progress
         # With few iterations per task there is no time to recover from a hot start.
-        effort = min(1.0, length / self.size / schedule.full_heat_effort)
-        hottest = schedule.hottest * effort**schedule.heat_power
+        effort = length / self.size
+        hottest = (
+            schedule.hottest * min(1.0, effort / schedule.full_heat_effort) ** schedule.heat_power
+        )
+        hottest *= min(1.0, effort / schedule.least_effort)
         hottest = hottest if self.parent is None else schedule.child_heat
         coldest = min(schedule.coldest, hottest / 4)
         # Stopping while still warm would leave a large solution full of small faults.

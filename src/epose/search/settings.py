@@ -34,7 +34,9 @@ class Schedule(NamedTuple):
     coldest: float = 0.08
     quench_share: float = 0.15  # of an annealing, over which it cools on to nearly 0
     full_heat_effort: float = 1000.0  # with less, the start is cooler ...
-    heat_power: float = 0.3  # ... by this power of the shortfall
+    heat_power: float = 0.4  # ... by this power of the shortfall
+    least_effort: float = 30.0  # with less again, in proportion
+    soft_up_to: int = 600  # tasks; up to here, limits may be broken on the way
     first_penalty: float = 10.0
     penalty_gain: float = 0.2
     infeasible_share: float = 0.7  # of the iterations; the penalties steer towards it
