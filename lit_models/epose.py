@@ -52,18 +52,8 @@ class Epose(RoutingModule):
 
     def training_step(self, batch: Batch) -> Figures:
         """Algorithm 1: act, store, then update from the fresh and from replayed experience."""
-        generator, parts = self.step_generator(), self.rule.fresh_updates
-        if self.progress < self.rule.searched_share:
-            fresh = searched_experience(
-                self.env, batch, self.rule.rollouts, generator.initial_seed()
-            )
-            lessons = fresh.split(parts)
-        elif (
-            self.settings.policy.norm == "batch"
-        ):  # acting must see the statistics that learning will
-            lessons = [self.collect(part, generator) for part in batch.split(parts)]
-        else:
-            lessons = self.collect(batch, generator).split(parts)
+        generator = self.step_generator()
+        lessons = self.act(batch, generator)
         length = torch.stack([self.env.lengths(p.batch, p.walks).mean() for p in lessons]).mean()
         if self.rule.replay_updates:
             for part in lessons:
@@ -78,6 +68,15 @@ class Epose(RoutingModule):
             self.target_q.follow(self.q, self.rule.polyak)
             self.log_alpha.data.clamp_(min=_LOWEST_LOG_ALPHA)
         return {"train_length": length, **figures}
+
+    def act(self, batch: Batch, generator: Generator) -> list[Experience]:
+        """Fresh experience, in one part per update."""
+        parts, seed = self.rule.fresh_updates, generator.initial_seed()
+        if self.progress < self.rule.searched_share:
+            return searched_experience(self.env, batch, self.rule.rollouts, seed).split(parts)
+        if self.settings.policy.norm == "batch":  # act on the statistics that learning will see
+            return [self.collect(part, generator) for part in batch.split(parts)]
+        return self.collect(batch, generator).split(parts)
 
     def objectives(self, lesson: Experience, generator: Generator) -> tuple[Tensor, Figures]:
         """The three losses, summed: each reaches only its own parameters."""
