@@ -26,7 +26,7 @@ ROWS = [
     *(("greedy", problem) for problem in ("tsp", "cvrp", "sdvrp")),
     ("single", "tsp"),
 ]
-RL4CO_GREEDY_BATCH = 128  # its fastest on a CPU
+RL4CO_GREEDY_BATCH = 128  # larger batches fall out of a CPU's cache
 
 
 def best_seconds(call: Callable[[], Any], repeats: int, device: str) -> float:

@@ -123,7 +123,8 @@ def _trackers(settings: TrainSettings, folder: Path, first_step: int) -> list[tr
     earlier = tracking.CsvLog.read(log) if log.exists() else []
     earlier = [record for record in earlier if record["step"] <= first_step]
     title = f"{settings.problem.upper()}{settings.data.size}"
-    lengths = ("train_length", "val_length")
+    # Lengths on mixed sizes would bury the validation curve in noise.
+    lengths = ["val_length"] if settings.data.min_size else ["train_length", "val_length"]
     callbacks: list[tracking.Callback] = [
         tracking.CsvLog(log, earlier),
         tracking.ProgressBar(title, (*lengths, "val_gap_percent"), digits=4),

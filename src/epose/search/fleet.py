@@ -44,6 +44,11 @@ class Annealer:
         schedule: Schedule,
     ) -> None:
         self.problem, self.tasks = problem, problem.tasks
+        if self.tasks.splittable:  # parts chain many short routes together, so ruin more of them
+            per_route = len(problem.all_tasks) / problem.route_count
+            moves = moves._replace(
+                strings=3.0, max_string=min(moves.max_string, max(2.0, per_route / 2))
+            )
         slack = moves.turn_slack * problem.scale if self.tasks.two_way.any() else 0.0
         self.moves, self.schedule = moves._replace(turn_slack=float(slack)), schedule
         self.random = random_state(generator)

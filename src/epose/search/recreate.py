@@ -91,7 +91,7 @@ def _deliver(
             continue
         # Topping up an existing visit costs nothing.
         extra = min(state.owed[task], max(0, tasks.capacity - state.routes[visit.route].load))
-        if extra:
+        if extra and uniform(random) < moves.top_up_chance:
             note_visit(state, index)
             visit.amount += extra
             adjust_route(tasks, state, visit, 0, extra, 0.0)

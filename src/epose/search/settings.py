@@ -11,6 +11,7 @@ class Moves(NamedTuple):
     max_string: float = 9.0  # visits
     keep_chance: float = 0.5  # that a string spares some visits in its middle
     stray_chance: float = 0.3  # that a ruined route loses one more visit, from anywhere
+    top_up_chance: float = 0.7  # that a split task first fills up a route that already visits it
     blink: float = 0.03  # chance of overlooking a position
     # Directions are re-chosen if the result is within this many typical gaps of being accepted.
     turn_slack: float = 4.0
