@@ -153,3 +153,13 @@ def test_a_worksheets_numbers_are_not_reread_as_text():
 def test_the_likeliest_column_is_taken_and_the_rest_are_named():
     instance = read_text("City;Customer;Nr;Breite;Länge\nUlm;A;1;48,4;9,9\nUlm;B;1;48,5;10\n")
     assert (instance.ids, instance.notes) == (["A", "B"], ("Columns not used: City, Nr.",))
+
+
+@pytest.mark.parametrize(("cells", "column"), [([1, "#N/A"], "oneway"), (["#N/A", "no"], "demand")])
+def test_a_failed_formula_does_not_pass_for_a_blank(cells, column):
+    book = openpyxl.Workbook()
+    for row in (["from", "to", "cost", "demand", "oneway"], ["a", "b", 1, *cells]):
+        book.active.append(row)
+    book.save("streets.xlsx")
+    with pytest.raises(epose.InputError, match=f"line 2, column {column}"):
+        epose.read("streets.xlsx")

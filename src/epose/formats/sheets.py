@@ -2,6 +2,8 @@
 
 import csv
 import io
+import zipfile
+import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -23,6 +25,7 @@ class Sheet(NamedTuple):
     source: str | list[list[str]]
     delimiter: str | None = None  # None for a worksheet
     name: str = ""
+    has_errors: bool = False  # a failed formula, which reads as a blank, is somewhere in the file
 
     def rows(self, limit: int | None = None) -> list[Row]:
         """The first rows that are not blank, with their cells stripped."""
@@ -60,12 +63,21 @@ def workbook_sheets(path: Path) -> list[Sheet]:
             )
             for name in workbook.sheet_names
         }
-    except CalamineError as error:
+        has_errors = _has_error_cells(path)
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"not a readable spreadsheet ({error})") from None
     return [
-        Sheet([[_as_text(cell) for cell in row] for row in grid], name=name)
+        Sheet([[_as_text(cell) for cell in row] for row in grid], name=name, has_errors=has_errors)
         for name, grid in grids.items()
     ]
+
+
+def _has_error_cells(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as book:
+        sheets = [name for name in book.namelist() if name.startswith("xl/worksheets/")]
+        return any(b' t="e"' in book.read(name) for name in sheets)
 
 
 def _as_text(cell: object) -> str:

@@ -24,6 +24,7 @@ class Table:
         header, *rows = sheet.rows(header_position + limit + 2)[header_position:]
         require(len(rows) <= limit, f"the table has more rows than the limit of {limit:,}")
         self.header, self.delimiter = header.cells, sheet.delimiter
+        self.blanks_are_meant = not sheet.has_errors
         self.columns, self.used = meanings(self.header), set[int]()
         # Joined exports repeat their header, and notes start with '#'.
         self.rows = [
@@ -74,7 +75,8 @@ class Table:
         return parse_numbers(cells, locate, self.delimiter, self._decimal_mark, kind)
 
     def flags(self, meaning: str) -> np.ndarray:
-        words = [cell.lower() for cell in self.text(meaning)]
+        cells = self.text(meaning) if self.blanks_are_meant else self.filled(meaning)
+        words = [cell.lower() for cell in cells]
         for row, word in enumerate(words):
             if word not in _YES and word not in _NO:
                 raise InputError(

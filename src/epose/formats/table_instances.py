@@ -90,8 +90,7 @@ def _streets(table: Table, options: Options) -> Edges:
     if cost is None or demand is None:
         raise InputError("a table of streets needs a demand column; 0 marks those not to serve")
     ends = parse_ids(table.filled("from") + table.filled("to"))
-    # In a workbook a failed formula reads as a blank, which must not pass for "nothing to serve".
-    demands = table.numbers(demand, blank_is_zero=range(count) if table.delimiter else ())
+    demands = table.numbers(demand, blank_is_zero=range(count) if table.blanks_are_meant else ())
     return Edges(
         ends[:count],
         ends[count:],
