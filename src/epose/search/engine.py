@@ -92,9 +92,10 @@ def search(runs: Sequence[Run], budget: Budget, tracker: Tracker) -> Plan | None
 
 def _follow_leader(runs: Sequence[Run]) -> None:
     leader = min(runs, key=lambda run: run.cost)
+    plan = leader.working()
     for run in runs:
         if run is not leader:
-            run.adopt(leader.working())
+            run.adopt(plan)
 
 
 def _record(runs: Sequence[Run], tracker: Tracker, budget: Budget, done: int) -> None:

@@ -46,7 +46,7 @@ class FleetRun:
 
     @property
     def best_cost(self) -> float:
-        return min(member.cost for member in (*self.members, self._latest(with_plan=False)))
+        return min(self.annealer.best_cost, *(m.cost for m in (self.fallback, *self.members)))
 
     def working(self) -> Plan:
         return (self.parent is not None and self.best()) or self.annealer.working()
@@ -112,8 +112,9 @@ class FleetRun:
         if is_new and member.cost < self.members[self.parent].cost:
             self.members[self.parent] = member
 
-    def _latest(self, with_plan: bool = True) -> Member:
-        plan = self.annealer.best() if with_plan else None
-        if self.fallback.cost <= self.annealer.best_cost:
+    def _latest(self) -> Member:
+        """The best of the present annealing, including what it had before an `adopt`."""
+        plan = self.annealer.best()
+        if plan is None or self.fallback.cost <= self.annealer.best_cost:
             return self.fallback
-        return Member(self.annealer.best_cost, plan or self.problem.start)
+        return Member(self.annealer.best_cost, plan)
