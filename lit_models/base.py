@@ -14,6 +14,7 @@ from epose.errors import EposeError
 from epose.lit_models.metrics import RoutingMetrics
 from epose.lit_models.replay import Experience
 from epose.lit_models.settings import TrainSettings
+from epose.lit_models.soap import Soap
 from epose.policy.checkpoints import FORMAT
 from epose.policy.decoding import decode
 from epose.policy.network import Encoding, Policy
@@ -36,10 +37,15 @@ class RoutingModule(LightningModule):
         self.progress = 0.0  # through the budget; the same on every rank
         self.validation: Record = {}
 
+    def start_from(self, policy: Policy) -> None:
+        """Take over its weights. Only split deliveries have some that the other problems lack."""
+        self.policy.load_state_dict(policy.state_dict(), strict=False)
+
     def configure_optimizers(self) -> torch.optim.Optimizer:
         parameters, self.peak_rates = zip(*self.parameter_groups(), strict=True)
         groups = [{"params": group} for group in parameters]  # `descend` sets the rates
-        return torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+        optimizer = Soap if self.rule.optimizer == "soap" else torch.optim.Adam
+        return optimizer(groups, betas=(0.9, 0.99), fused=True)
 
     def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
         quick: list[nn.Parameter] = []
@@ -82,7 +88,8 @@ class RoutingModule(LightningModule):
         optimizer.zero_grad()
         self.manual_backward(loss)
         limit = self.rule.max_grad_norm
-        if not nn.utils.clip_grad_norm_(self.policy.parameters(), limit, foreach=True).isfinite():
+        norm = nn.utils.clip_grad_norm_(self.policy.parameters(), limit, foreach=True)
+        if ends_step and not norm.isfinite():  # asking makes a GPU wait, and NaN lasts until then
             raise EposeError(
                 f"training diverged at step {self.global_step}; lower model.learning_rate"
             )

@@ -12,6 +12,7 @@ from epose.lit_models.base import Figures, RoutingModule
 from epose.lit_models.replay import Experience
 from epose.lit_models.settings import TrainSettings
 from epose.policy.decoding import decode
+from epose.policy.network import Policy
 
 
 class Reinforce(RoutingModule):
@@ -53,6 +54,10 @@ class AttentionModel(Reinforce):
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__(settings)
         self.champion = copy.deepcopy(self.policy).requires_grad_(False)
+
+    def start_from(self, policy: Policy) -> None:
+        super().start_from(policy)
+        self.champion.load_state_dict(self.policy.state_dict())
 
     def baseline(self, batch: Batch, lengths: Tensor) -> Tensor:
         if self.global_step % self.CHALLENGE_EVERY == 0 and self.global_step:

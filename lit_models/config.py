@@ -15,7 +15,7 @@ from epose.lit_models.settings import EvaluationSettings, TrainSettings
 
 Settings = TypeVar("Settings")
 
-_PATH_KEYS = ("ckpt", "out_dir", "data.file")
+_PATH_KEYS = ("ckpt", "init", "out_dir", "data.file")
 
 
 def train_settings(overrides: Sequence[str] = (), saved: dict | None = None) -> TrainSettings:

@@ -58,8 +58,7 @@ class Epose(RoutingModule):
         if self.rule.replay_updates:
             for part in lessons:
                 self.replay.add(part)
-        for _ in range(self.rule.replay_updates):
-            stored = self.replay.sample(generator)
+        for stored in self.replay.sample(self.rule.replay_updates, generator.initial_seed()):
             lessons.append(stored.mirrored(generator) if self.rule.replay_symmetries else stored)
 
         for number, lesson in enumerate(lessons, 1):
@@ -73,7 +72,9 @@ class Epose(RoutingModule):
         """Fresh experience, in one part per update."""
         parts, seed = self.rule.fresh_updates, generator.initial_seed()
         if self.progress < self.rule.searched_share:
-            return searched_experience(self.env, batch, self.rule.rollouts, seed).split(parts)
+            # Every step of these teaches something, so all are used, from fewer walks.
+            walks = math.ceil(self.rule.rollouts * self.rule.transition_share)
+            return searched_experience(self.env, batch, walks, seed).split(parts)
         if self.settings.policy.norm == "batch":  # act on the statistics that learning will see
             return [self.collect(part, generator) for part in batch.split(parts)]
         return self.collect(batch, generator).split(parts)
@@ -89,9 +90,8 @@ class Epose(RoutingModule):
         advantage, critic_loss = self.tour_advantage(lesson, encoding)
         # A step teaches little if its tour was average or its action near certain.
         priority = advantage.abs()[..., None] * (1 - lesson.log_probs.exp())
-        drawn, weights = losses.draw_transitions(
-            priority.flatten(1), self.rule.transition_share, generator
-        )
+        share = 1.0 if lesson.searched else self.rule.transition_share
+        drawn, weights = losses.draw_transitions(priority.flatten(1), share, generator)
         states = states.select(drawn)
         actions = lesson.walks[..., 1:].flatten(1).gather(1, drawn)[..., None]
         log_probs, feasible = self.log_policy(encoding, states)
@@ -122,7 +122,7 @@ class Epose(RoutingModule):
             "temperature_loss": temperature_loss,
             "alpha": alpha,
             "entropy": (weights * entropy).sum() / (weights * most_entropy).sum().clamp(min=1e-9),
-            "entropy_target": alpha.new_tensor(self.entropy_target),
+            "entropy_target": alpha.new_full((), self.entropy_target),
         }
         total = q_loss + policy_loss + critic_loss + temperature_loss
         return total, {name: figure.detach() for name, figure in figures.items()}

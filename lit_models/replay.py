@@ -1,5 +1,6 @@
 """Experience, and the buffer that replays it."""
 
+import random
 from collections import deque
 from typing import Any, NamedTuple
 
@@ -43,9 +44,8 @@ class ReplayBuffer:
         while self.transitions > self.capacity and len(self.stored) > 1:
             self.transitions -= self.stored.popleft().log_probs.numel()
 
-    def sample(self, generator: Generator) -> Experience:
-        which = torch.randint(len(self.stored), (), generator=generator, device=generator.device)
-        return self.stored[int(which)]
+    def sample(self, count: int, seed: int) -> list[Experience]:
+        return random.Random(seed).choices(self.stored, k=count)
 
     def state(self) -> list[dict[str, Any]]:
         """Plain containers of tensors, which `weights_only` loading accepts."""

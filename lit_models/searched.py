@@ -1,5 +1,7 @@
 """Tours from the search engine, as experience for the replay buffer."""
 
+from functools import partial
+
 import numpy as np
 import torch
 
@@ -8,11 +10,11 @@ from epose.lit_models.replay import Experience
 from epose.model.arrays import from_coordinates
 from epose.search.engine import prepare_runs, search
 from epose.stopping import Budget
-from epose.tasks.model import DEPOT, tasks_of
+from epose.tasks.model import DEPOT, task_sources, tasks_of
 from epose.tracking import Tracker
 
 # Per node. Enough to come within about 1% of the optimum, in a few milliseconds.
-_KICKS, _RUINS = 1, 40
+_KICKS, _RUINS = 1, 60
 
 
 def searched_experience(env: Env, batch: Batch, rollouts: int, seed: int) -> Experience:
@@ -31,8 +33,9 @@ def searched_experience(env: Env, batch: Batch, rollouts: int, seed: int) -> Exp
         iterations = _RUINS * batch.nodes if env.has_depot else runs[0].chunk + _KICKS * batch.nodes
         plan = search(runs, Budget(iterations=iterations), Tracker())
         assert plan is not None
-        respell = _shuffled_routes if env.has_depot else _rotated_tour
-        walks += [torch.tensor(respell(plan.arcs // 2, random)) for _ in range(rollouts)]
+        nodes = task_sources(instance)[plan.arcs // 2]
+        respell = partial(_swept_routes, coords) if env.has_depot else _rotated_tour
+        walks += [torch.tensor(respell(nodes, random)) for _ in range(rollouts)]
     padded = torch.nn.utils.rnn.pad_sequence(walks, batch_first=True).to(batch.coords.device)
     padded = padded.unflatten(0, (batch.size, rollouts))
     return Experience(batch, padded, torch.zeros_like(padded[..., 1:], dtype=torch.float), True)
@@ -42,7 +45,10 @@ def _rotated_tour(nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return np.roll(nodes, random.integers(len(nodes)))[:: random.choice((1, -1))].copy()
 
 
-def _shuffled_routes(nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _swept_routes(coords: np.ndarray, nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The routes in turn around the depot, which keeps the pending customers together."""
     routes = np.split(nodes, np.flatnonzero(nodes == DEPOT)[:-1] + 1)
-    turned = [np.append(DEPOT, route[:-1][:: random.choice((1, -1))]) for route in routes]
-    return np.concatenate([turned[index] for index in random.permutation(len(routes))])
+    angles = [np.arctan2(*(coords[route] - coords[DEPOT]).sum(0)) for route in routes]
+    order = _rotated_tour(np.argsort(angles), random)
+    turns = random.choice((1, -1), len(routes))
+    return np.concatenate([np.append(DEPOT, routes[i][:-1][:: turns[i]]) for i in order])

@@ -31,6 +31,7 @@ class ModelSettings:
     rule: str
     rollouts: int
     distinct_starts: bool
+    optimizer: str
     learning_rate: float
     local_rate_factor: float
     final_rate_factor: float
@@ -56,6 +57,7 @@ class ModelSettings:
     def __post_init__(self) -> None:
         _require_choice("model.rule", self.rule, ("epose", "pomo", "attention_model"))
         _require_choice("model.baseline", self.baseline, ("shared", "critic"))
+        _require_choice("model.optimizer", self.optimizer, ("soap", "adam"))
         shares = (
             "final_rate_factor q_weight searched_share q_trace polyak entropy_start entropy_end"
         )
@@ -114,6 +116,7 @@ class TrainSettings:
     seed: int
     out_dir: str | None
     ckpt: str | None
+    init: str | None
     logger: str
     data: DataSettings
     policy: PolicySettings

@@ -17,16 +17,15 @@ from omegaconf import OmegaConf
 
 from epose import tracking
 from epose.datamodules.routing import RoutingDataModule
-from epose.errors import require
 from epose.files import write_text
 from epose.lit_models.base import RoutingModule
 from epose.lit_models.baselines import AttentionModel, Pomo
-from epose.lit_models.config import train_settings
 from epose.lit_models.devices import choose_accelerator
 from epose.lit_models.epose import Epose
 from epose.lit_models.settings import TrainSettings
+from epose.lit_models.starting import settings_and_first_step
 from epose.lit_models.supervisor import AtomicCheckpoints, Supervisor
-from epose.policy.checkpoints import read_checkpoint
+from epose.policy.checkpoints import load_policy, read_checkpoint
 from epose.run_folders import claim_folder
 
 RULES: dict[str, type[RoutingModule]] = {
@@ -38,7 +37,7 @@ RULES: dict[str, type[RoutingModule]] = {
 
 def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path | None:
     """Train, with any further Lightning `callbacks`. Returns the run's folder on the first rank."""
-    settings, first_step = _settings_and_first_step(overrides)
+    settings, first_step = settings_and_first_step(overrides)
     _quieten_lightning()
     accelerator = choose_accelerator(settings.trainer.accelerator, settings.trainer.devices)
     torch.set_num_threads(_threads(settings))
@@ -49,6 +48,8 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
 
     torch.manual_seed(settings.seed)
     module = RULES[settings.model.rule](settings)
+    if settings.init and not settings.ckpt:
+        module.start_from(load_policy(read_checkpoint(settings.init)))
     limits: Any = settings.trainer
     is_parallel = limits.devices * limits.num_nodes > 1
     trainer = Trainer(
@@ -73,35 +74,6 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
     with tracker:
         trainer.fit(module, datamodule=data, ckpt_path=settings.ckpt, weights_only=True)
     return folder if is_first else None
-
-
-def _settings_and_first_step(overrides: Sequence[str]) -> tuple[TrainSettings, int]:
-    path = train_settings([o for o in overrides if o.startswith("ckpt=")]).ckpt
-    if path is None:
-        return train_settings(overrides), 0
-    checkpoint = read_checkpoint(path)
-    require("optimizer_states" in checkpoint, f"{path} holds weights only; resume from a last.ckpt")
-    saved, step = checkpoint["config"], checkpoint["global_step"]
-    settings = train_settings(overrides, saved)
-    require(
-        settings.problem == saved["problem"],
-        f"{path} was trained on {saved['problem']}, not {settings.problem}",
-    )
-    require(
-        asdict(settings.policy) == saved["policy"]
-        and all(
-            getattr(settings.model, key) == saved["model"][key]
-            for key in ("rule", "baseline", "temperature")
-        ),
-        f"{path} cannot change its policy or model.rule, baseline or temperature on resuming",
-    )
-    limits, seconds = settings.trainer, checkpoint["callbacks"]["Supervisor"]["seconds"]
-    require(
-        step < (limits.max_steps or step + 1) and seconds < (limits.max_seconds or seconds + 1),
-        f"{path} has used up its budget after {step} steps and {seconds:.0f} s; "
-        "raise trainer.max_steps or trainer.max_time, which count from the start of the run",
-    )
-    return settings, step
 
 
 def _prepare_folder(settings: TrainSettings) -> Path:

@@ -4,6 +4,8 @@ import itertools
 from pathlib import Path
 
 import numpy as np
+import pytest
+import torch
 from hypothesis import strategies as st
 
 import epose
@@ -12,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 CASES = ROOT / "tests" / "cases"
 
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 seeds = st.integers(0, 2**32 - 1)
 
 TINY_TRAINING = [

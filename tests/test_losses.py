@@ -8,11 +8,15 @@ from support import TINY_TRAINING
 from torch import tensor
 
 from epose.datamodules.routing import InstanceStream
+from epose.datamodules.standard import standard_set
+from epose.envs import ENVS, Batch
 from epose.lit_models import losses
 from epose.lit_models.config import train_settings
 from epose.lit_models.epose import Epose
 from epose.lit_models.metrics import RoutingMetrics
 from epose.lit_models.replay import ReplayBuffer
+from epose.lit_models.searched import searched_experience
+from epose.lit_models.soap import Soap
 
 
 def test_soft_value():
@@ -96,7 +100,7 @@ def test_the_buffer_drops_its_oldest_experience():
     buffer = ReplayBuffer(capacity=2 * parts[0].log_probs.numel())
     for part in parts:
         buffer.add(part)
-    assert {id(buffer.sample(generator)) for _ in range(30)} == set(map(id, parts[2:]))
+    assert set(map(id, buffer.sample(30, seed=0))) == set(map(id, parts[2:]))
 
 
 def test_the_gap_counts_only_instances_with_a_reference():
@@ -111,3 +115,26 @@ def test_the_gap_counts_only_instances_with_a_reference():
         "seconds": 3,
     }
     assert {name: float(v) for name, v in metrics.compute().items()} == pytest.approx(expected)
+
+
+def test_soap_steps_equally_far_along_steep_and_shallow_directions():
+    torch.manual_seed(0)
+    left, right = (torch.linalg.qr(torch.randn(size, 3))[0] for size in (5, 4))
+    weight = torch.randn(5, 4, requires_grad=True)
+    optimizer = Soap([weight], lr=0.1, betas=(0.5, 0.5))
+    for _ in range(60):
+        before = weight.detach().clone()
+        weight.grad = (left * torch.tensor([1, 0.3, 0.05])) @ right.T
+        optimizer.step()
+    along = (left.T @ (before - weight.detach()) @ right).diagonal()
+    torch.testing.assert_close(along, torch.full((3,), 0.1), atol=0.005, rtol=0)
+
+
+@pytest.mark.parametrize("size", [30, 250])  # the search renumbers large instances
+@pytest.mark.parametrize("problem", ["tsp", "cvrp"])
+def test_searched_walks_are_feasible_and_short(problem, size):
+    env, batch = ENVS[problem], Batch.of(standard_set(problem, size, 1, "test"))
+    walks = searched_experience(env, batch, rollouts=3, seed=0).walks
+    mask = env.mask(batch, env.states_along(batch, walks))
+    assert mask.gather(2, walks[..., 1:].flatten(1)[..., None]).all()
+    assert env.lengths(batch, walks).max() < (1 if problem == "tsp" else 2.2) * size**0.5

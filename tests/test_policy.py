@@ -5,23 +5,21 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import seeds
+from support import needs_gpu, seeds
 
 import epose
 from epose.datamodules.generators import generate
 from epose.envs import ENVS, Batch
 from epose.lit_models.config import train_settings
 from epose.policy.decoding import STRATEGIES, decode
+from epose.policy.geometry import Geometry
 from epose.policy.network import Policy
 from epose.policy.rollout import roll_out
 from epose.policy.solutions import walks_to_plans
 from epose.tasks.plans import plan_to_solution
 
 SETTINGS = {name: train_settings([f"policy={name}"]).policy for name in ("plain", "default")}
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
-]
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 
 
 def policy_and_batch(problem, network, size=12, seed=0, sharpness=1.0):
@@ -98,8 +96,73 @@ def test_the_fast_decoder_equals_textbook_attention(problem, sharpness):
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=0)
 
 
-def test_sampling_follows_the_probabilities():
+@pytest.mark.parametrize("problem", ENVS)
+def test_guessing_ahead_gives_the_walk_of_single_steps(problem):
+    policy, batch = policy_and_batch(problem, "default", size=40)
+    together = decode(policy, batch, "greedy")[0]
+    for row, expected in enumerate(together):
+        (alone,) = decode(policy, batch.select(slice(row, row + 1)), "greedy")[0]
+        assert alone.tolist() + [0] * (len(expected) - len(alone)) == expected.tolist()
+
+
+@pytest.mark.parametrize("problem", ENVS)
+def test_kernels_are_summed_alike_in_all_three_ways(problem, monkeypatch):
+    policy, batch = policy_and_batch(problem, "default", size=30)
+    states = policy.env.states_along(batch, sample(policy, batch, 1).walks)
+
+    def logits(state):
+        return policy.logits(policy.encode(batch), state, policy.env.mask(batch, state))
+
+    expected, few = logits(states)[:, 5:7], states.select(torch.tensor([[5, 6]] * 3))
+    torch.testing.assert_close(logits(few), expected)
+    monkeypatch.setattr("epose.policy.geometry._KERNEL_TABLE_UP_TO", 0)
+    torch.testing.assert_close(logits(few), expected)
+
+
+@pytest.mark.parametrize("problem", ENVS)
+def test_local_features_ignore_turning_mirroring_and_scaling(problem):
+    policy, batch = policy_and_batch(problem, "default")
+    batch = batch._replace(coords=torch.rand_like(batch.coords))  # a grid has ties
+    states = policy.env.states_along(batch, sample(policy, batch, 1).walks[..., :8])
+    mask = policy.env.mask(batch, states)
+    moved = batch._replace(coords=batch.coords @ torch.tensor([[0.3, 0.4], [0.4, -0.3]]) + 0.2)
+    one, other = (
+        policy.local(Geometry(image, policy.env), states, mask, 0 * mask)
+        for image in (batch, moved)
+    )
+    assert one.std() > 0.01
+    torch.testing.assert_close(one, other, atol=1e-3, rtol=0)
+
+
+@needs_gpu
+@pytest.mark.parametrize("network", SETTINGS)
+@pytest.mark.parametrize("problem", ENVS)
+def test_cuda_graphs_decode_as_the_cpu_does(problem, network):
+    for size in (12, 30, 7):  # each graph takes over the memory of the one before
+        policy, batch = policy_and_batch(problem, network, size)
+        batch = batch._replace(coords=torch.rand_like(batch.coords))
+        expected = decode(policy, batch, "multistart")[1]
+        found = decode(policy.cuda(), batch.to("cuda"), "multistart")[1]
+        torch.testing.assert_close(found.cpu(), expected)
+
+
+@needs_gpu
+@pytest.mark.parametrize("problem", ENVS)
+def test_the_host_waits_for_the_gpu_only_a_few_times_per_rollout(problem):
+    policy, batch = policy_and_batch(problem, "default", size=200)
+    policy, batch = policy.cuda(), batch.to("cuda")
+    sample(policy, batch)
+    torch.cuda.set_sync_debug_mode("warn")
+    with pytest.warns(UserWarning, match="synchroniz") as waits:
+        sample(policy, batch)
+    torch.cuda.set_sync_debug_mode("default")
+    assert len(waits) <= (3 if problem == "tsp" else 15)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_sampling_follows_the_probabilities(device):
     policy, batch = policy_and_batch("cvrp", "default", size=5)
+    policy, batch = policy.to(device), batch.to(device)
     walks, log_probs = sample(policy, batch.select(slice(1)), 20_000)
     shares = walks[0, :, 1].bincount(minlength=6)[walks[0, :, 1]] / 20_000
     torch.testing.assert_close(shares, log_probs[0, :, 0].exp(), atol=0.012, rtol=0)

@@ -7,15 +7,22 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import networkx
+import numpy as np
 import osmium
 import osmnx
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 from make_city import city_xml
 from raw_map import RawMap
-from support import EXAMPLES, read_text
+from scipy.sparse.csgraph import dijkstra
+from support import EXAMPLES, read_text, seeds
 
 import epose
+from epose.model.network import VertexNetwork
+from epose.tasks.distances import matrix_from_rows
+from epose.tasks.shortest_paths import distance_rows
 
 VILLAGE = EXAMPLES / "village.osm"
 SQUARE = [[9, 47], [9.001, 47], [9.001, 47.001], [9, 47.001], [9, 47]]
@@ -218,3 +225,14 @@ def test_a_stated_path_may_not_take_a_forbidden_turn():
 def test_a_bollard_is_a_dead_end():
     instance = read_text(tiny_map([(2, 1), (1, 4)], barrier=1), depot=2)
     assert (instance.size, [street["to"] for street in instance.unreachable_streets()]) == (1, [4])
+
+
+@given(seeds, st.integers(1, 300))
+def test_many_sources_at_once_give_dijkstras_distances(seed, count):
+    random = np.random.default_rng(seed)
+    ends, cost = random.integers(120, size=(260, 2)), random.integers(0, 9, 260) ** 3 / 7
+    network = VertexNetwork(ends, cost, random.random(260) < 0.4, depot=0)
+    origins, targets = random.integers(network.graph.shape[0], size=(2, count))
+    found = matrix_from_rows(distance_rows(network, origins, targets), count)
+    expected = dijkstra(network.graph, indices=origins)[:, targets].clip(max=network.no_way)
+    np.testing.assert_array_equal(found, expected)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from lightning import Callback
-from support import ROOT, TINY_TRAINING
+from support import ROOT, TINY_TRAINING, needs_gpu
 
 from epose.lit_models.training import train
 from epose.tracking import CsvLog
@@ -147,3 +147,37 @@ def test_a_diverging_run_ends_with_a_message(cli):
     status, _, errors = cli("train", *TINY_TRAINING, *wild)
     assert status == 1
     assert "diverged" in errors
+
+
+@pytest.mark.parametrize("problem", ["tsp", "sdvrp"])
+@pytest.mark.parametrize("accelerator", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_bf16_trains_from_shipped_weights_without_harming_them(accelerator, problem):
+    class WatchReplay(Callback):
+        def on_train_end(self, _, module):
+            self.devices = {part.walks.device.type for part in module.replay.stored}
+
+    start = "pretrained/tsp" if problem == "tsp" else "pretrained/cvrp"
+    overrides = [f"init={start}", f"problem={problem}", "data.size=20", "data.batch_size=4"]
+    overrides += ["model.rollouts=4", "model.learning_rate=1e-5", "trainer.max_steps=2"]
+    watch = WatchReplay()
+    folder = train(
+        [*overrides, f"trainer.accelerator={accelerator}", "trainer.precision=bf16-mixed"], [watch]
+    )
+    assert CsvLog.read(folder / "metrics.csv")[-1]["val_gap_percent"] < 8
+    assert watch.devices == {accelerator}
+
+
+@needs_gpu
+@pytest.mark.parametrize("experiment", EXPERIMENTS)
+def test_every_experiment_trains_and_resumes_on_a_gpu(experiment):
+    overrides = [f"experiment={experiment}", "problem=cvrp", *TINY_TRAINING, "data.min_size=6"]
+    train([*overrides, "trainer.accelerator=cuda", "trainer.max_steps=2", "out_dir=x"])
+    train(["ckpt=x/checkpoints/last.ckpt", "trainer.max_steps=4"])
+    assert last("x")["global_step"] == 4
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"), [("problem=cvrp", "cannot start cvrp"), ("policy=plain", "own network")]
+)
+def test_initial_weights_must_suit_the_run(override, cause, cli):
+    assert cause in cli("train", "init=pretrained/tsp", override)[2]

@@ -10,6 +10,7 @@ trainer:
   max_steps: 250000
 model:
   rollouts: 1
+  optimizer: adam
   learning_rate: 1e-4
   final_rate_factor: 1.0
   fresh_updates: 1

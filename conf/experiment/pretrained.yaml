@@ -2,13 +2,21 @@
 # How the weights in the package were trained.
 data:
   size: 100
-  min_size: 25
+  min_size: 30
   distribution: mixed
 policy:
+  layers: 3
+  local_choices: 12
   local_width: 64
+  local_layers: 3
+  local_heads: 6
 model:
-  entropy_end: 0.04
+  learning_rate: 1e-3
+  local_rate_factor: 7
+  searched_share: 0.4
+  replay_updates: 4
+  replay_capacity: 400000
 trainer:
-  max_time: "00:00:15:00"
+  max_time: "00:00:40:00"
   threads: 1
   val_check_interval: 100

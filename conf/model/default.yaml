@@ -2,8 +2,9 @@ rule: epose              # epose, pomo or attention_model
 rollouts: 32             # walks per instance
 distinct_starts: false   # start each of them at another node
 
-learning_rate: 7e-4
-local_rate_factor: 30    # the local network and the distance slope learn this much faster
+optimizer: soap          # soap or adam
+learning_rate: 1.5e-3
+local_rate_factor: 15    # the local network and the distance slope learn this much faster
 final_rate_factor: 0.03  # the rate falls linearly to this share over the budget
 max_grad_norm: 1.0
 
@@ -24,5 +25,5 @@ critic_rate: 3e-3
 
 temperature: 0.01        # alpha at the start
 temperature_rate: 0.02   # 0 keeps it fixed
-entropy_start: 0.3       # target entropy as a share of log(feasible actions) ...
-entropy_end: 0.05        # ... moving linearly to this over the budget
+entropy_start: 0.2       # target entropy as a share of log(feasible actions) ...
+entropy_end: 0.06        # ... moving linearly to this over the budget

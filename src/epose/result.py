@@ -53,7 +53,7 @@ class Result:
 
         Without a path, the picture goes into a new folder under runs/.
         """
-        path = Path(path or claim_folder(None, "plot", ()) / "routes.png")
+        path = Path(path or claim_folder(None, "plot", ["routes.png"]) / "routes.png")
         check_plot(path, self.instance)
         if path.suffix.lower() == ".html":
             from epose.plots.web_map import plot_map

@@ -14,7 +14,7 @@ import numpy as np
 from epose.errors import NoSolutionFound, require
 from epose.jit import announcing_compilation
 from epose.methods import METHODS, SAHID_METHODS
-from epose.model.arrays import from_coordinates
+from epose.model.arrays import from_coordinates, from_edges
 from epose.model.checker import check
 from epose.model.instance import ArcInstance, Instance, NodeInstance
 from epose.result import Result
@@ -104,10 +104,14 @@ class _Solver:
     policy: Any = None
 
     def plan(self, start_seed: int | None) -> Plan | None:
-        tasks = tasks_of(self.instance)
-        with self.budget.paused(), announcing_compilation():
-            kind = None if isinstance(tasks.distances, Points) else tasks.distances.dtype
-            _load_kernels(self.method, self.instance.problem == "tsp", kind)
+        with announcing_compilation():
+            if isinstance(self.instance, ArcInstance):
+                with self.budget.paused():
+                    _load_shortest_paths()
+            tasks = tasks_of(self.instance)
+            with self.budget.paused():
+                kind = None if isinstance(tasks.distances, Points) else tasks.distances.dtype
+                _load_kernels(self.method, self.instance.problem == "tsp", kind)
         with self.tracker, self.budget.ending_on(signal.SIGINT):
             return self.run(tasks, self.seed if start_seed is None else start_seed)
 
@@ -154,6 +158,11 @@ class _Solver:
             costs = {"cost": found[-1][0], "best": min(cost for cost, _ in found)}
             tracker.record(budget.moment(len(found)) | costs)
         return min(found, key=lambda pair: pair[0])[1]
+
+
+@cache
+def _load_shortest_paths() -> None:
+    tasks_of(from_edges([(0, 1, 1, 1)]))
 
 
 @cache

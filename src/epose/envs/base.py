@@ -4,7 +4,7 @@ Shapes throughout: B instances of N nodes, R rollouts of T steps, S states per i
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +60,14 @@ class State(NamedTuple):
     room: Tensor | None = None  # (B, S) units left on the vehicle
     owed: Tensor | None = None  # (B, S, N) units still to deliver
 
+    @classmethod
+    def join(cls, states: Sequence["State"]) -> "State":
+        """All of `states`, interleaved along S."""
+        return cls._make(
+            None if field[0] is None else torch.stack(field, dim=2).flatten(1, 2)
+            for field in zip(*states, strict=True)
+        )
+
     def select(self, chosen: Tensor) -> "State":
         """The states with these positions along S. (B, K)"""
         fields: list[Any] = [None if field is None else take_rows(field, chosen) for field in self]
@@ -83,13 +91,25 @@ def take_rows(table: Tensor, index: Tensor) -> Tensor:
     return table.flatten(0, 1).index_select(0, flat).unflatten(0, index.shape)
 
 
+def take_columns(table: Tensor, index: Tensor) -> Tensor:
+    """`table[..., b, s, index[k, b, s]]`. (..., B, S or 1, N), (K, B, S) -> (..., K, B, S)"""
+    leading = table.shape[:-3]
+    columns = table.movedim(-1, -3).expand(*leading, -1, *index.shape[1:])
+    return columns.gather(-3, index.expand(*leading, *index.shape))
+
+
+def fading(distances: Tensor, scale: float) -> Tensor:
+    """exp(-distance / scale). The floor keeps slow denormal numbers out."""
+    return (distances * (-1 / scale)).clamp_(min=-30).exp_()
+
+
 class Env(ABC):
     """A stateless set of rules. A walk is its first node followed by its actions."""
 
     name: str
     has_depot: bool
     node_feature_count: int
-    choice_feature_count: int
+    choice_feature_count: int  # of `choice_features` and `load_kernels` together
     has_dynamic_feature = False
 
     @abstractmethod
@@ -123,7 +143,16 @@ class Env(ABC):
         """Which of the `contexts` holds in each state. (B, S)"""
 
     def choice_features(self, batch: Batch, state: State, choices: Tensor) -> list[Tensor]:
-        """Features of some candidate actions. (B, S, K) -> a list of (B, S, K)"""
+        """Features of some candidate actions. (K, B, S) -> a list of (F, K or 1, B, S)"""
+        return []
+
+    def load_kernels(
+        self, batch: Batch, nodes: Tensor, distances: Tensor, radii: Tensor
+    ) -> list[Tensor]:
+        """What each pending node adds to further features of `nodes` (B, M). Each is (B, M, N).
+
+        `distances` (B, M, N) are from these nodes, and `radii` (B, N) from node 0.
+        """
         return []
 
     def dynamic_feature(self, batch: Batch, state: State) -> Tensor | None:
@@ -143,10 +172,7 @@ class Env(ABC):
         states = [self.reset(batch, walks[..., 0])]
         for action in walks[..., 1:-1].unbind(-1):
             states.append(self.step(batch, states[-1], action))
-        return State._make(
-            None if field[0] is None else torch.stack(field, dim=2).flatten(1, 2)
-            for field in zip(*states, strict=True)
-        )
+        return State.join(states)
 
     def rewards(self, batch: Batch, walks: Tensor) -> Tensor:
         """Minus each action's edge; the last one pays for the closing edge too. (B, R, T)"""

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from epose.envs.base import Batch, Env, State
+from epose.envs.base import Batch, Env, State, fading, take_columns
 
 # The query sees the room on the vehicle in whole percent, so that it can be tabulated.
 ROOM_LEVELS = 100
@@ -13,7 +13,7 @@ class CvrpEnv(Env):
     name = "cvrp"
     has_depot = True
     node_feature_count = 7
-    choice_feature_count = 5
+    choice_feature_count = 12
 
     def default_first(self, batch: Batch) -> Tensor:
         return torch.zeros_like(batch.capacity)
@@ -55,12 +55,36 @@ class CvrpEnv(Env):
 
     def choice_features(self, batch: Batch, state: State, choices: Tensor) -> list[Tensor]:
         assert state.room is not None
-        capacity = batch.capacity[:, None, None].float()
-        room = (state.room[..., None] / capacity).expand(choices.shape)
-        share = (self._wanted(batch, state).gather(2, choices) / capacity).clamp(max=2)
-        is_depot = 1.0 - choices.clamp(max=1)
-        nearly_full = (1 - 5 * (room - share)).clamp(0, 2)
-        return [3 * room - 1.5, 5 * share, nearly_full, 2 * is_depot, 6 * is_depot * room]
+        capacity, wanted = batch.capacity[:, None].float(), self._wanted(batch, state)
+        room = state.room / capacity
+        share = (take_columns(wanted, choices) / capacity).clamp_(max=2)
+        at_depot = (choices == 0).float()
+        nearly_full = (1 - 5 * (room - share)).clamp_(0, 2)
+        own = [5 * share, nearly_full, 2 * at_depot, 6 * at_depot * room]
+
+        outstanding = self._outstanding(batch, state) / capacity
+        stops_per_load = (state.pending.sum(-1) / (outstanding + 1e-4)).clamp_(max=100)
+        further_loads = (outstanding - room).clamp_(min=0)
+        shared = [
+            3 * room - 1.5,
+            (room * stops_per_load + 0.5).log_() - 1,
+            (stops_per_load + 0.5).log_() - 2,
+            (further_loads + 0.3).log_(),
+            (2 * further_loads.frac() - 1) / (1 + 0.3 * further_loads),  # how full the last one is
+        ]
+        return [torch.stack(own), torch.stack(shared)[:, None]]
+
+    def load_kernels(
+        self, batch: Batch, nodes: Tensor, distances: Tensor, radii: Tensor
+    ) -> list[Tensor]:
+        """The demand behind a node as seen from the depot, on its way home, and around it."""
+        share = (batch.demand / batch.capacity[:, None]).clamp_(max=1)[:, None]
+        nearer = radii.gather(1, nodes)[..., None] - radii[:, None]
+        detours = (distances + nearer, 0.5), (distances - nearer, 0.5), (distances, 2.0)
+        return [fading(detour, scale).mul_(share) for detour, scale in detours]
+
+    def _outstanding(self, batch: Batch, state: State) -> Tensor:
+        return (state.pending @ batch.demand[..., None].float())[..., 0]
 
     def _at_depot(self, batch: Batch, first: Tensor) -> State:
         depot = torch.zeros_like(first)
@@ -112,6 +136,9 @@ class SdvrpEnv(CvrpEnv):
     def _at_depot(self, batch: Batch, first: Tensor) -> State:
         state = super()._at_depot(batch, first)
         return state._replace(owed=batch.demand[:, None].expand(state.pending.shape))
+
+    def _outstanding(self, batch: Batch, state: State) -> Tensor:
+        return self._wanted(batch, state).sum(-1)
 
     def _wanted(self, batch: Batch, state: State) -> Tensor:
         assert state.owed is not None

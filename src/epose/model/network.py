@@ -67,15 +67,6 @@ class Network(ABC):
         back = dijkstra(self.graph.T, indices=self.sink)
         return np.where(self.allowed, out[self.entry] + back[self.exit], np.inf)
 
-    def distance_rows(
-        self, origins: np.ndarray, targets: np.ndarray
-    ) -> Iterator[tuple[slice, np.ndarray]]:
-        """Blocks of rows of the distance matrix between graph nodes."""
-        for rows in self._blocks(len(origins)):
-            block = dijkstra(self.graph, indices=origins[rows]).take(targets, axis=1)
-            block -= self.overshoot[targets]
-            yield rows, block.clip(0, self.no_way, out=block)
-
     def deadheads(self, origins: np.ndarray, targets: np.ndarray) -> list[list[int] | None]:
         """The arcs of a shortest path for each pair of graph nodes; None where there is none."""
         paths: list[list[int] | None] = [

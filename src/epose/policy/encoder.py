@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from epose.policy.geometry import Geometry
+from epose.policy.geometry import SURROUNDING_RANKS, Geometry
 from epose.policy.settings import PolicySettings
 
 _CHUNK_NODES = 1600  # keeps a CPU's activations in its cache
@@ -50,7 +50,7 @@ class Encoder(nn.Module):
     def __init__(self, settings: PolicySettings, feature_count: int) -> None:
         super().__init__()
         self.distance_bias, self.sees_crowding = settings.distance_bias, settings.local_choices > 0
-        feature_count += Geometry.surrounding_count() * self.sees_crowding
+        feature_count += len(SURROUNDING_RANKS) * self.sees_crowding
         self.embed = nn.Linear(feature_count, settings.width)
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
         self.final_norm = (

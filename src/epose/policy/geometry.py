@@ -5,17 +5,20 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from epose.envs import Batch
+from epose.envs import Batch, Env
+from epose.envs.base import fading, take_rows
 
-DENSITY_SCALES = (0.6, 2.0)
+_NEAR_SCALE, _WIDE_SCALE = 0.6, 2.0
 _SPACING_NEIGHBOURS = 3
+SURROUNDING_RANKS = (1, 2, 3, 6, 12)
+_KERNEL_TABLE_UP_TO = 1200  # nodes
 
 
 class Geometry:
     """Distances here are in units of each instance's node spacing, so they carry across sizes."""
 
-    def __init__(self, batch: Batch, has_depot: bool) -> None:
-        self.batch, self.has_depot = batch, has_depot
+    def __init__(self, batch: Batch, env: Env) -> None:
+        self.batch, self.env = batch, env
 
     @cached_property
     def lengths(self) -> Tensor:
@@ -33,21 +36,22 @@ class Geometry:
 
     @cached_property
     def _nearest(self) -> Tensor:
-        ranks = torch.arange(1, _SPACING_NEIGHBOURS + 1).clamp(max=self.batch.nodes - 1)
-        return self.lengths.gather(2, self._by_distance[..., ranks])
+        ranks = [min(rank, self.batch.nodes - 1) for rank in SURROUNDING_RANKS]
+        return self.lengths.gather(2, torch.stack([self._by_distance[..., r] for r in ranks], -1))
 
     @cached_property
     def spacing(self) -> Tensor:
         """The mean distance from a node to its few nearest. (B, 1, 1)"""
-        return self._nearest.mean((1, 2), keepdim=True).clamp(min=1e-4)
+        return self._nearest[..., :_SPACING_NEIGHBOURS].mean((1, 2), keepdim=True).clamp(min=1e-4)
 
     @cached_property
-    def distances(self) -> Tensor:
-        return self.lengths / self.spacing  # (B, N, N)
+    def surroundings(self) -> Tensor:
+        """How crowded each node is. (B, N, len(SURROUNDING_RANKS))"""
+        return (self._nearest / self.spacing + 0.3).log()
 
     @cached_property
     def log_distances(self) -> Tensor:
-        return (self.distances + 0.3).log_()  # (B, N, N)
+        return (self.lengths / self.spacing).add_(0.3).log_()  # (B, N, N)
 
     @cached_property
     def points(self) -> Tensor:
@@ -59,7 +63,7 @@ class Geometry:
     def choice_order(self) -> Tensor:
         """Nodes from near to far, after the depot if there is one. (B, N, N)"""
         order = self._by_distance
-        if not self.has_depot:
+        if not self.env.has_depot:
             return order
         ranks = torch.arange(self.batch.nodes, device=order.device)
         up_to_depot = ranks <= order.argmin(-1, keepdim=True)
@@ -68,19 +72,27 @@ class Geometry:
         return moved
 
     @cached_property
-    def closeness(self) -> Tensor:
-        """Kernels that weigh each other node by its nearness, at each scale. (B, N, scales, N)"""
-        kernels = torch.stack([self.distances * (-1 / scale) for scale in DENSITY_SCALES], dim=2)
-        kernels.clamp_(min=-30).exp_()  # the clamp keeps slow denormal numbers out
-        kernels.diagonal(dim1=1, dim2=3).zero_()
-        return kernels
+    def kernels(self) -> Tensor:
+        """What each node adds to C sums around each other node. (B, N, C, N)
 
-    @cached_property
-    def surroundings(self) -> Tensor:
-        """How crowded each node is. (B, N, surrounding_count())"""
-        crowding = self.closeness.sum(-1).add(0.05).log()
-        return torch.cat([(self._nearest / self.spacing + 0.3).log(), crowding], dim=-1)
+        The sums are nearness at two scales, the offset weighted by nearness, and the environment's.
+        """
+        everyone = torch.arange(self.batch.nodes, device=self.lengths.device)
+        return self._kernels_around(everyone.expand(self.batch.size, -1))
 
-    @staticmethod
-    def surrounding_count() -> int:
-        return _SPACING_NEIGHBOURS + len(DENSITY_SCALES)
+    def kernel_rows(self, nodes: Tensor) -> Tensor:
+        """Some rows of `kernels`, without the table where that is large. (B, M) -> (B, M, C, N)"""
+        if self.batch.nodes > _KERNEL_TABLE_UP_TO:
+            return self._kernels_around(nodes)
+        return take_rows(self.kernels, nodes)
+
+    def _kernels_around(self, nodes: Tensor) -> Tensor:
+        distances = take_rows(self.lengths, nodes).div_(self.spacing)
+        distances.scatter_(2, nodes[..., None], 1e9)  # a node does not count itself
+        wide = fading(distances, _WIDE_SCALE)
+        kernels = [fading(distances, _NEAR_SCALE), wide]
+        for axis in self.points.mT[:, :2].contiguous().unbind(1):
+            kernels.append((axis[:, None] - axis.gather(1, nodes)[..., None]).mul_(wide))
+        radii = self.lengths[:, 0] / self.spacing[:, 0]
+        kernels += self.env.load_kernels(self.batch, nodes, distances, radii)
+        return torch.stack(kernels, dim=2)

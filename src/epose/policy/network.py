@@ -15,6 +15,10 @@ from epose.policy.settings import PolicySettings
 
 LOGIT_CLIP = 10.0
 
+# glibc hands large blocks back to the system until it has seen one this large freed. Faulting
+# their pages in again at every decoding step would cost a tenth of the time.
+torch.empty(31 * 2**20, dtype=torch.uint8)
+
 
 @dataclass
 class Encoding:
@@ -57,10 +61,10 @@ class Policy(nn.Module):
         if env.has_dynamic_feature:  # its effect on the logit key, then the glimpse key and value
             self.dynamic_shifts = nn.Parameter(torch.randn(1 + 2 * settings.glimpse, width) * 0.1)
         if settings.local_choices:
-            self.local = LocalScorer(env, settings.local_choices, settings.local_width)
+            self.local = LocalScorer(env, settings)
 
     def encode(self, batch: Batch) -> Encoding:
-        geometry = Geometry(batch, self.env.has_depot)
+        geometry = Geometry(batch, self.env)
         embeddings = self.encoder(self.env.node_features(batch), geometry)
         graph = self.graph_query(embeddings.mean(1, keepdim=True))
         glimpse = logit_bias = None

@@ -16,9 +16,18 @@ class PolicySettings:
     distance_bias: bool
     local_choices: int
     local_width: int
+    local_layers: int
+    local_heads: int
 
     def __post_init__(self) -> None:
-        for name in ("width", "heads", "feed_forward", "local_width"):
+        for name in (
+            "width",
+            "heads",
+            "feed_forward",
+            "local_width",
+            "local_layers",
+            "local_heads",
+        ):
             require(getattr(self, name) >= 1, f"policy.{name} must be at least 1")
         for name in ("layers", "local_choices"):
             require(getattr(self, name) >= 0, f"policy.{name} cannot be negative")

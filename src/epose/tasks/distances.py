@@ -24,7 +24,9 @@ class Points(NamedTuple):
 Distances = np.ndarray | Points  # a matrix is (L, L), float32 or float64
 
 
-def matrix_from_rows(blocks: Iterable[tuple[slice, np.ndarray]], size: int) -> np.ndarray:
+def matrix_from_rows(
+    blocks: Iterable[tuple[slice | np.ndarray, np.ndarray]], size: int
+) -> np.ndarray:
     """float32 if that is exact or the matrix is large, else float64.
 
     Where float32 must round it rounds up, so a route that is within a length limit by these
@@ -32,10 +34,14 @@ def matrix_from_rows(blocks: Iterable[tuple[slice, np.ndarray]], size: int) -> n
     """
     matrix = np.empty((size, size), np.float64 if size <= _EXACT_UP_TO else np.float32)
     for rows, block in blocks:
-        exact = size <= _EXACT_UP_TO or np.array_equal(block, block.astype(np.float32))
+        # The first row spares most inexact blocks the full test.
+        exact = size <= _EXACT_UP_TO or all(_fits_float32(part) for part in (block[:1], block))
         matrix[rows] = block if exact else block * (1 + 2.0**-23)
-    compact = matrix.astype(np.float32, copy=False)
-    return compact if compact is matrix or np.array_equal(compact, matrix) else matrix
+    return matrix.astype(np.float32) if size <= _EXACT_UP_TO and _fits_float32(matrix) else matrix
+
+
+def _fits_float32(values: np.ndarray) -> bool:
+    return np.array_equal(values, values.astype(np.float32))
 
 
 def distance(distances: Distances, origin: int, target: int) -> float:

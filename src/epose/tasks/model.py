@@ -14,6 +14,7 @@ from epose.jit import inline
 from epose.model.checker import LENGTH_TOLERANCE
 from epose.model.instance import ArcInstance, Instance, NodeInstance
 from epose.tasks.distances import Distances, Points, distance, matrix_from_rows
+from epose.tasks.shortest_paths import distance_rows
 
 DEPOT = 0
 # Beyond this a matrix costs more in cache misses than it saves in arithmetic.
@@ -123,7 +124,7 @@ def _edge_fields(instance: ArcInstance, edges: np.ndarray) -> dict:
     arcs = usable_arcs(instance, edges)
     nodes, where = np.unique([network.entry[arcs], network.exit[arcs]], return_inverse=True)
     entry, exit_ = np.pad(where.reshape(2, -1) + 1, ((0, 0), (2, 0))).astype(np.uint32)
-    rows = network.distance_rows(np.append(network.source, nodes), np.append(network.sink, nodes))
+    rows = distance_rows(network, np.append(network.source, nodes), np.append(network.sink, nodes))
     distances = matrix_from_rows(rows, len(nodes) + 1)
     distances[0, 0] = 0  # an unused vehicle drives nowhere
     return {

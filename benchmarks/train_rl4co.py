@@ -1,0 +1,95 @@
+"""What RL4CO's POMO learns in a given time on one CPU thread, on our validation set at n = 50.
+
+    python benchmarks/train_rl4co.py tsp [--minutes 20]
+
+The batch size and learning rate are the best of a few one-minute trials.
+"""
+
+import argparse
+import logging
+import time
+import warnings
+from datetime import timedelta
+
+import torch
+from rl4co.envs import get_env
+from rl4co.models import POMO
+from rl4co.utils import RL4COTrainer
+from tensordict import TensorDict
+
+from epose.datamodules.standard import standard_set
+from epose.envs import Batch
+
+SIZE, COUNT = 50, 1000
+TRIALS = [(4, 1e-4), (8, 3e-4), (16, 3e-4), (16, 1e-3)]  # batch size, learning rate
+
+
+def trained(problem: str, batch_size: int, rate: float, minutes: float) -> tuple[POMO, int]:
+    """The model, and the number of instances that it saw."""
+    torch.manual_seed(0)
+    model = POMO(
+        get_env(problem, generator_params={"num_loc": SIZE}, check_solution=False),
+        batch_size=batch_size,
+        train_data_size=10_000,
+        val_data_size=1,
+        test_data_size=1,
+        optimizer_kwargs={"lr": rate},
+        policy_kwargs={"num_encoder_layers": 3},
+    )
+    trainer = RL4COTrainer(
+        max_epochs=1000,
+        max_time=timedelta(minutes=minutes),
+        accelerator="cpu",
+        devices=1,
+        precision="32-true",
+        matmul_precision="highest",
+        limit_val_batches=0,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )
+    trainer.fit(model)
+    return model, trainer.global_step * batch_size
+
+
+@torch.inference_mode()
+def mean_length(model: POMO, problem: str, count: int, multistart: bool) -> float:
+    total = 0.0
+    for batch in Batch.of(standard_set(problem, SIZE, count, "validation")).split(count // 50):
+        fields = {"locs": batch.coords}
+        if problem != "tsp":
+            demand = batch.demand[:, 1:] / batch.capacity[:, None]
+            fields = {"depot": batch.coords[:, 0], "locs": batch.coords[:, 1:], "demand": demand}
+        instances = model.env.reset(TensorDict(fields, batch_size=[batch.size]))
+        options = {"decode_type": "greedy"}
+        if multistart:
+            options = {"decode_type": "multistart_greedy", "num_starts": SIZE}
+        rewards = model.policy.eval()(instances, model.env, phase="test", **options)["reward"]
+        total -= float(rewards.view(-1, batch.size).amax(0).sum())
+    return total / count
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("problem", choices=("tsp", "cvrp"))
+    parser.add_argument("--minutes", type=float, default=20)
+    arguments = parser.parse_args()
+    problem = arguments.problem
+    torch.set_num_threads(1)
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+
+    lengths = {}
+    for trial in TRIALS:
+        lengths[trial] = mean_length(trained(problem, *trial, 1)[0], problem, 100, multistart=True)
+        print(f"batch, rate = {trial}: multistart {lengths[trial]:.3f} after a minute", flush=True)
+    best, started = min(lengths, key=lengths.get), time.process_time()
+    model, instances = trained(problem, *best, arguments.minutes)
+    print(f"{best}: {instances} instances in {time.process_time() - started:.0f} CPU seconds")
+    for name in ("greedy", "multistart"):
+        print(f"{name} {mean_length(model, problem, COUNT, name == 'multistart'):.4f}")
+
+
+if __name__ == "__main__":
+    main()

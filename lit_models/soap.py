@@ -1,0 +1,64 @@
+"""SOAP (Vyas et al. 2024): Adam in the eigenbases of each weight matrix's gradients."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, distributed
+
+_MOMENT_DECAY = 0.99
+_REFRESH_GROWTH = 1.3  # the bases move fast at first, and slowly later
+_LONGEST_REFRESH = 200
+
+
+class Soap(torch.optim.Adam):
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        loss = closure() if closure else None
+        # A matrix has no state before its first step, which is therefore Adam's own.
+        matrices = [weight for weight in self.state if weight.ndim == 2 and weight.grad is not None]
+        device = self.param_groups[0]["params"][0].device
+        with torch.no_grad(), torch.autocast(device.type, enabled=False):
+            origins = [self._enter_eigenbases(weight) for weight in matrices]
+            super().step()
+            for weight, origin in zip(matrices, origins, strict=True):
+                left, right = self.state[weight]["bases"]
+                torch.addmm(origin, left @ weight, right.T, out=weight)
+        return loss
+
+    def _enter_eigenbases(self, weight: Tensor) -> Tensor:
+        """Turn the gradient, and zero the weight so that Adam leaves its step there."""
+        state, gradient = self.state[weight], weight.grad
+        assert gradient is not None
+        if "bases" not in state:
+            bases = [torch.eye(size, device=weight.device) for size in weight.shape]
+            state.update(bases=bases, moments=[0 * basis for basis in bases], age=0, due=1)
+        for moment, side in zip(state["moments"], (gradient, gradient.T), strict=True):
+            moment.addmm_(side, side.T, beta=_MOMENT_DECAY)
+        state["age"] += 1
+        if state["age"] >= state["due"]:
+            _refresh_bases(state)
+        left, right = state["bases"]
+        torch.mm(left.T @ gradient, right, out=gradient)
+        origin = weight.clone()
+        weight.zero_()
+        return origin
+
+
+def _refresh_bases(state: dict[str, Any]) -> None:
+    """Find new bases, and carry Adam's averages over to them."""
+    bases = [_eigenvectors(moment) for moment in state["moments"]]
+    left, right = (new.T @ old for new, old in zip(bases, state["bases"], strict=True))
+    state["exp_avg"] = left @ state["exp_avg"] @ right.T
+    state["exp_avg_sq"] = left.square() @ state["exp_avg_sq"] @ right.square().T
+    age = state["age"]
+    state.update(bases=bases, due=min(int(age * _REFRESH_GROWTH) + 3, age + _LONGEST_REFRESH))
+
+
+def _eigenvectors(moment: Tensor) -> Tensor:
+    # Scaling and a ridge keep the solver clear of denormals; a diverged run is reported elsewhere.
+    scaled = (moment / moment.trace()).nan_to_num(0, 0, 0)
+    scaled.diagonal().add_(1e-6)
+    vectors = torch.linalg.eigh(scaled).eigenvectors.contiguous()
+    if distributed.is_initialized():  # they are not unique, so unlike machines could disagree
+        distributed.broadcast(vectors, src=0)
+    return vectors

@@ -1,0 +1,50 @@
+"""Replaying a decoding step as one CUDA graph, instead of launching its many small kernels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from epose.envs import State
+
+Step = Callable[[State], tuple[State, Tensor]]
+
+
+@dataclass
+class _Recorder:
+    stream: torch.cuda.Stream
+    latest: torch.cuda.CUDAGraph | None = None  # kept so that the next graph reuses its memory
+
+
+@cache
+def _recorder(device: torch.device) -> _Recorder:
+    return _Recorder(torch.cuda.Stream(device))
+
+
+def as_graph(step: Step, start: State) -> Step:
+    """`step` for one walk from `start`. Each call overwrites what the last one returned."""
+    state = State._make(None if field is None else field.contiguous().clone() for field in start)
+    device = state.current.device
+    recorder, graph = _recorder(device), torch.cuda.CUDAGraph()
+    recorder.stream.wait_stream(torch.cuda.current_stream(device))
+    with torch.cuda.stream(recorder.stream):
+        step(state)  # lazy tables and workspaces must exist before the capture
+        with torch.inference_mode(False):  # or the generators' state would stay bound to that mode
+            graph.capture_begin(recorder.latest and recorder.latest.pool(), "thread_local")
+        try:
+            following, output = step(state)
+            for field, value in zip(state, following, strict=True):
+                if field is not None and value is not None:
+                    field.copy_(value)
+        finally:
+            graph.capture_end()
+    torch.cuda.current_stream(device).wait_stream(recorder.stream)
+    recorder.latest = graph
+
+    def replay(_: State) -> tuple[State, Tensor]:
+        graph.replay()
+        return state, output
+
+    return replay
