@@ -12,6 +12,6 @@ if __name__ == "__main__":
     problem, used = checkpoint["config"]["problem"], checkpoint["callbacks"]["Supervisor"]
     provenance = {
         "budget": {"seconds": round(used["seconds"]), "instances": used["instances"]},
-        "command": f"python src/train.py experiment=pretrained problem={problem}",
+        "command": f"python src/train.py experiment=pretrained_{problem}",
     }
     export_policy(checkpoint, checkpoint_path(f"pretrained/{problem}"), provenance)

@@ -1,17 +1,18 @@
-"""What RL4CO's POMO learns in a given time on one CPU thread, on our validation set at n = 50.
+"""What RL4CO's POMO learns in a given time on one CPU thread, on the standard test set at n = 50.
 
-    python benchmarks/train_rl4co.py tsp [--minutes 20]
+    python benchmarks/train_rl4co.py tsp [--minutes 20] [--choice 8 3e-4]
 
-The batch size and learning rate are the best of a few one-minute trials.
+Without --choice, the batch size and learning rate are the best of a few one-minute trials.
 """
 
 import argparse
 import logging
 import time
 import warnings
-from datetime import timedelta
+from typing import Any
 
 import torch
+from lightning import Callback, Trainer
 from rl4co.envs import get_env
 from rl4co.models import POMO
 from rl4co.utils import RL4COTrainer
@@ -20,8 +21,18 @@ from tensordict import TensorDict
 from epose.datamodules.standard import standard_set
 from epose.envs import Batch
 
-SIZE, COUNT = 50, 1000
+SIZE, COUNTS = 50, {"validation": 100, "test": 1000}
 TRIALS = [(4, 1e-4), (8, 3e-4), (16, 3e-4), (16, 1e-3)]  # batch size, learning rate
+
+
+class CpuTimeLimit(Callback):
+    """Other work on the machine does not shorten the run."""
+
+    def __init__(self, seconds: float) -> None:
+        self.deadline = time.process_time() + seconds
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        trainer.should_stop = time.process_time() >= self.deadline
 
 
 def trained(problem: str, batch_size: int, rate: float, minutes: float) -> tuple[POMO, int]:
@@ -38,7 +49,7 @@ def trained(problem: str, batch_size: int, rate: float, minutes: float) -> tuple
     )
     trainer = RL4COTrainer(
         max_epochs=1000,
-        max_time=timedelta(minutes=minutes),
+        callbacks=[CpuTimeLimit(60 * minutes)],
         accelerator="cpu",
         devices=1,
         precision="32-true",
@@ -54,9 +65,9 @@ def trained(problem: str, batch_size: int, rate: float, minutes: float) -> tuple
 
 
 @torch.inference_mode()
-def mean_length(model: POMO, problem: str, count: int, multistart: bool) -> float:
-    total = 0.0
-    for batch in Batch.of(standard_set(problem, SIZE, count, "validation")).split(count // 50):
+def mean_length(model: POMO, problem: str, split: str, multistart: bool) -> float:
+    total, count = 0.0, COUNTS[split]
+    for batch in Batch.of(standard_set(problem, SIZE, count, split)).split(count // 50):
         fields = {"locs": batch.coords}
         if problem != "tsp":
             demand = batch.demand[:, 1:] / batch.capacity[:, None]
@@ -70,25 +81,31 @@ def mean_length(model: POMO, problem: str, count: int, multistart: bool) -> floa
     return total / count
 
 
+def tuned(problem: str) -> tuple[int, float]:
+    lengths = {}
+    for trial in TRIALS:
+        lengths[trial] = mean_length(trained(problem, *trial, 1)[0], problem, "validation", True)
+        print(f"batch, rate = {trial}: multistart {lengths[trial]:.3f} after a minute", flush=True)
+    return min(lengths, key=lengths.get)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("problem", choices=("tsp", "cvrp"))
     parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--choice", type=float, nargs=2, metavar=("BATCH", "RATE"))
     arguments = parser.parse_args()
     problem = arguments.problem
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
 
-    lengths = {}
-    for trial in TRIALS:
-        lengths[trial] = mean_length(trained(problem, *trial, 1)[0], problem, 100, multistart=True)
-        print(f"batch, rate = {trial}: multistart {lengths[trial]:.3f} after a minute", flush=True)
-    best, started = min(lengths, key=lengths.get), time.process_time()
+    best = (int(arguments.choice[0]), arguments.choice[1]) if arguments.choice else tuned(problem)
+    started = time.process_time()
     model, instances = trained(problem, *best, arguments.minutes)
     print(f"{best}: {instances} instances in {time.process_time() - started:.0f} CPU seconds")
     for name in ("greedy", "multistart"):
-        print(f"{name} {mean_length(model, problem, COUNT, name == 'multistart'):.4f}")
+        print(f"{name} {mean_length(model, problem, 'test', name == 'multistart'):.4f}")
 
 
 if __name__ == "__main__":

@@ -2,11 +2,12 @@
 
     python benchmarks/versus_rl4co.py [--device cuda] [--only greedy]
 
-Each cell runs in a process of its own, so that its peak memory is its own. Weights are untrained.
-"plain" is the network that RL4CO uses; "default" is what `src/train.py` builds.
+Weights are untrained. "plain" is the network that RL4CO uses; "default" is what `src/train.py`
+builds.
 """
 
 import argparse
+import gc
 import json
 import os
 import resource
@@ -81,7 +82,7 @@ def time_epose(network: str, work: str, problem: str, count: int, device: str) -
     policy = Policy(ENVS[problem], train_settings(overrides).policy).eval().to(device)
     batch = Batch.of(standard_set(problem, SIZE, count, "test")).to(device)
     strategy = "sampling" if work == "sampling" else "greedy"
-    return best_seconds(lambda: decode(policy, batch, strategy), repeats(work), device)
+    return best_seconds(lambda: decode(policy, batch, strategy), repeats(work, device), device)
 
 
 def time_rl4co(work: str, problem: str, count: int, device: str) -> float:
@@ -120,22 +121,24 @@ def time_rl4co(work: str, problem: str, count: int, device: str) -> float:
             policy(instances[start : start + step].clone(), env, phase="test", **options)
 
     policy.eval()
-    return best_seconds(run, repeats(work), device)
+    return best_seconds(run, repeats(work, device), device)
 
 
-def repeats(work: str) -> int:
-    return {"single": 20, "sampling": 2, "greedy": 1}[work]
+def repeats(work: str, device: str) -> int:
+    return {"single": 10, "sampling": 2, "greedy": 1}[work] + (device == "cuda")
 
 
 def measure(solver: str, work: str, problem: str, device: str) -> tuple[float, float]:
-    """Seconds and peak megabytes, from a process of their own."""
+    """Seconds and peak megabytes. Only a GPU's peak can be reset without a new process."""
+    if device == "cuda":
+        return run_cell(solver, work, problem, device)
     command = [sys.executable, __file__, "--device", device, "--cell", solver, work, problem]
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     output = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     return json.loads(output.stdout.splitlines()[-1])
 
 
-def run_cell(solver: str, work: str, problem: str, device: str) -> None:
+def run_cell(solver: str, work: str, problem: str, device: str) -> tuple[float, float]:
     import torch
 
     warnings.simplefilter("ignore")
@@ -145,7 +148,9 @@ def run_cell(solver: str, work: str, problem: str, device: str) -> None:
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     if device == "cuda":
         megabytes = torch.cuda.max_memory_allocated() / 2**20
-    print(json.dumps([seconds, megabytes]))
+        gc.collect()
+        torch.cuda.reset_peak_memory_stats()
+    return seconds, megabytes
 
 
 def main() -> None:
@@ -155,7 +160,7 @@ def main() -> None:
     parser.add_argument("--cell", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.cell:
-        run_cell(*arguments.cell, device=arguments.device)
+        print(json.dumps(run_cell(*arguments.cell, device=arguments.device)))
         return
     print("| Work | RL4CO | plain | default | Peak MB |\n| --- | --- | --- | --- | --- |")
     for work, problem in (row for row in ROWS if row[0] in arguments.only):

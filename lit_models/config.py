@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from hydra import compose, initialize_config_module
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
@@ -55,8 +56,14 @@ def _leaves(config: DictConfig, prefix: str = "") -> dict[str, Any]:
 
 
 def _compose(name: str, overrides: Sequence[str]) -> DictConfig:
-    with initialize_config_module("epose.conf", version_base="1.3"):
-        return compose(name, [_quoted(override) for override in overrides])
+    # The caller may be a Hydra application itself, and Hydra allows only one at a time.
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with initialize_config_module("epose.conf", version_base="1.3"):
+            return compose(name, [_quoted(override) for override in overrides])
+    finally:
+        GlobalHydra.instance().hydra = callers
 
 
 def _quoted(override: str) -> str:

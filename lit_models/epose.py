@@ -108,7 +108,7 @@ class Epose(RoutingModule):
         else:
             log_ratio = taken - lesson.log_probs.flatten(1).gather(1, drawn)
             policy_loss = losses.policy_loss(
-                log_ratio, advantage, entropy, alpha, weights, self.rule.ratio_clip
+                log_ratio, advantage, entropy, alpha, weights, self.rule.max_ratio
             )
 
         most_entropy = feasible.log()

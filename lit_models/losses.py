@@ -42,13 +42,15 @@ def policy_loss(
     entropies: Tensor,
     alpha: Tensor,
     weights: Tensor,
-    clip: float,
+    max_ratio: float,
 ) -> Tensor:
-    """Minus equation 3. A ratio that has left 1 +- `clip` in its favour stops contributing."""
-    # The upper bound keeps one stale, unlikely action from swamping the batch.
-    ratio = log_ratio.clamp(max=1.5).exp()
-    gain = torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
-    return -(weights * (gain + alpha * entropies)).sum()
+    """Minus equation 3, with importance ratios truncated at `max_ratio`.
+
+    PPO's clipping would tie the policy to the older ones in the buffer, so that replay did harm.
+    """
+    ratio = log_ratio.exp()
+    truncated = ratio * (max_ratio / ratio.detach()).clamp(max=1)  # keeps its gradient
+    return -(weights * (truncated * advantage + alpha * entropies)).sum()
 
 
 def temperature_loss(

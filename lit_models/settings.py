@@ -40,7 +40,7 @@ class ModelSettings:
     replay_updates: int
     replay_capacity: int
     replay_symmetries: bool
-    ratio_clip: float
+    max_ratio: float
     transition_share: float
     searched_share: float
     baseline: str
@@ -62,13 +62,13 @@ class ModelSettings:
             "final_rate_factor q_weight searched_share q_trace polyak entropy_start entropy_end"
         )
         rates = "learning_rate critic_rate temperature_rate"
-        counts = "rollouts fresh_updates replay_capacity q_rollouts"
+        counts = "rollouts fresh_updates replay_capacity q_rollouts max_ratio"
         _require_ranges(
             self,
             "model.",
             **dict.fromkeys(f"{shares} {rates}".split(), (0, 1)),
             **dict.fromkeys(counts.split(), (1, None)),
-            **dict.fromkeys(("replay_updates", "local_rate_factor", "ratio_clip"), (0, None)),
+            **dict.fromkeys(("replay_updates", "local_rate_factor"), (0, None)),
             **dict.fromkeys(("temperature", "max_grad_norm"), (1e-9, None)),
             transition_share=(0.001, 1),
         )

@@ -16,6 +16,9 @@ from epose.lit_models.base import RoutingModule
 from epose.stopping import Budget
 from epose.tracking import Record, Tracker
 
+# On SIGUSR1 under SLURM, Lightning would requeue the job with a checkpoint of its own making.
+_STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGUSR1")]
+
 
 class AtomicCheckpoints(TorchCheckpointIO):
     """Lightning's own saving goes through the temporary folder, and copies if that is elsewhere."""
@@ -51,7 +54,7 @@ class Supervisor(Callback):
         torch.set_flush_denormal(True)  # sharp attention breeds them, and CPUs crawl through them
         self.while_training.callback(torch.set_flush_denormal, False)
         self.budget.started = time.perf_counter() - self.seconds
-        self.while_training.enter_context(self.budget.ending_on(signal.SIGINT, signal.SIGTERM))
+        self.while_training.enter_context(self.budget.ending_on(*_STOP_SIGNALS))
         # A resumed run may have another folder, or another validation set.
         if not (self.folder / "best.ckpt").exists() or self.best_on != self._validation_set():
             self.best_length = math.inf

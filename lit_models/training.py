@@ -12,7 +12,6 @@ import joblib
 import torch
 from lightning import Trainer
 from lightning.pytorch.strategies import DDPStrategy
-from lightning.pytorch.utilities import rank_zero_only
 from omegaconf import OmegaConf
 
 from epose import tracking
@@ -39,10 +38,10 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
     """Train, with any further Lightning `callbacks`. Returns the run's folder on the first rank."""
     settings, first_step = settings_and_first_step(overrides)
     _quieten_lightning()
-    accelerator = choose_accelerator(settings.trainer.accelerator, settings.trainer.devices)
     torch.set_num_threads(_threads(settings))
+    trainer: Any = _trainer(settings, callbacks)
     # Only the first rank writes, so the others need not know where.
-    is_first = getattr(rank_zero_only, "rank", 0) == 0
+    is_first = trainer.is_global_zero
     folder = _prepare_folder(settings) if is_first else Path()
     tracker = tracking.Tracker(_trackers(settings, folder, first_step) if is_first else ())
 
@@ -50,16 +49,26 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
     module = RULES[settings.model.rule](settings)
     if settings.init and not settings.ckpt:
         module.start_from(load_policy(read_checkpoint(settings.init)))
+    trainer.callbacks.insert(0, Supervisor(module, folder, tracker))
+    data = RoutingDataModule(settings.problem, settings.data, settings.seed, first_step)
+    with tracker:
+        trainer.fit(module, datamodule=data, ckpt_path=settings.ckpt, weights_only=True)
+    return folder if is_first else None
+
+
+def _trainer(settings: TrainSettings, callbacks: Sequence[Any]) -> Trainer:
     limits: Any = settings.trainer
     is_parallel = limits.devices * limits.num_nodes > 1
-    trainer = Trainer(
-        accelerator=accelerator,
+    return Trainer(
+        accelerator=choose_accelerator(limits.accelerator, limits.devices),
         devices=limits.devices,
         num_nodes=limits.num_nodes,
         strategy=DDPStrategy(broadcast_buffers=False) if is_parallel else "auto",
         precision=limits.precision,
-        callbacks=[Supervisor(module, folder, tracker), *callbacks],
+        callbacks=list(callbacks),
         plugins=[AtomicCheckpoints()],
+        # Under SLURM, Lightning would resume from any hpc_ckpt file in the working directory.
+        default_root_dir=settings.out_dir or "runs",
         max_epochs=-1,
         val_check_interval=limits.val_check_interval,
         check_val_every_n_epoch=None,
@@ -70,10 +79,6 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
         enable_progress_bar=False,
         enable_model_summary=False,
     )
-    data = RoutingDataModule(settings.problem, settings.data, settings.seed, first_step)
-    with tracker:
-        trainer.fit(module, datamodule=data, ckpt_path=settings.ckpt, weights_only=True)
-    return folder if is_first else None
 
 
 def _prepare_folder(settings: TrainSettings) -> Path:

@@ -23,6 +23,7 @@ TINY_TRAINING = [
     "data.validation_count=5",
     "model.rollouts=6",
     "model.fresh_updates=2",
+    "model.replay_updates=1",
     "policy.width=16",
     "policy.feed_forward=16",
     "trainer.accelerator=cpu",

@@ -34,11 +34,11 @@ train(sys.argv[1:], [Spy()])
 """
 
 
-def start(*overrides, **environment):
+def start(*overrides, launcher=(), **environment):
     Path("spy.py").write_text(SCRIPT)
     local = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
     return subprocess.Popen(
-        [sys.executable, "spy.py", *overrides], env=os.environ | local | environment
+        [sys.executable, *launcher, "spy.py", *overrides], env=os.environ | local | environment
     )
 
 
@@ -65,15 +65,18 @@ def test_ranks_stay_equal_under_a_time_budget_and_validate_without_padding():
     )
 
 
-def test_two_nodes_match_two_devices_that_were_stopped_and_resumed():
+def test_two_nodes_match_two_devices_that_were_stopped_and_resumed_under_torchrun():
     overrides = [*TINY_TRAINING, "trainer.max_steps=6", "data.validation_count=1"]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
-    nodes = [start(*overrides, "trainer.num_nodes=2", NODE_RANK=rank, **address) for rank in "01"]
+    on_nodes = [*overrides, "trainer.num_nodes=2", "out_dir=shared"]
+    nodes = [start(*on_nodes, NODE_RANK=rank, **address) for rank in "01"]
     assert [node.wait(200) for node in nodes] == [0, 0]
     whole = equal_weights_of_two_ranks()
 
     assert start(*overrides, "trainer.devices=2", "out_dir=x", STOP_AT="2").wait(200) == 0
     assert read_checkpoint("x/checkpoints/last.ckpt")["global_step"] == 3
-    assert start("ckpt=x/checkpoints/last.ckpt").wait(200) == 0
+    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    torchrun.append(f"--master-port={address['MASTER_PORT']}")
+    assert start("ckpt=x/checkpoints/last.ckpt", launcher=torchrun).wait(200) == 0
     torch.testing.assert_close(equal_weights_of_two_ranks(), whole, rtol=0, atol=0)

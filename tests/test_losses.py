@@ -37,13 +37,13 @@ def test_q_loss_sums_the_twins_and_skips_padding():
     assert losses.q_loss(twins, targets, tensor([True, True, False])) == (0 + 2 + 2 + 0) / 2
 
 
-def test_policy_loss_clips_only_ratios_that_moved_in_their_favour():
-    log_ratio = tensor([1.0, 1.5, 1.5, 0.5]).log().requires_grad_()
-    advantage, ones = tensor([2.0, 2, -2, -2]), torch.ones(4)
-    loss = losses.policy_loss(log_ratio, advantage, ones, tensor(0.1), ones, clip=0.2)
+def test_policy_loss_truncates_ratios_but_keeps_their_gradients():
+    log_ratio = tensor([1.0, 9, 9, 0.5]).log().requires_grad_()
+    advantage, ones = tensor([2.0, 1, -2, -2]), torch.ones(4)
+    loss = losses.policy_loss(log_ratio, advantage, ones, tensor(0.1), ones, max_ratio=4)
     loss.backward()
-    assert loss.item() == pytest.approx(-(2 + 2.4 - 3 - 1.6 + 0.4))
-    assert log_ratio.grad.tolist() == pytest.approx([-2, 0, 3, 0])
+    assert loss.item() == pytest.approx(-(2 + 4 - 8 - 1 + 0.4))
+    assert log_ratio.grad.tolist() == pytest.approx([-2, -4, 8, 1])
 
 
 def test_temperature_rises_while_entropy_is_short():

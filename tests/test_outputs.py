@@ -77,7 +77,8 @@ def test_names_stay_text_everywhere(cli):
     assert features[0]["geometry"]["coordinates"][0] == [9, 47]
     assert {feature["properties"]["name"] for feature in features[1:]} == set(NAMES)
     page = Path("x.html").read_text("utf-8")
-    assert not any(danger in page for danger in ("<b>", "${x}", "{{7", "`49"))
+    assert "<b>" not in page
+    assert "{{7*7}}" in page
     ElementTree.parse("x.svg")
 
 

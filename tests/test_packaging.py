@@ -1,6 +1,7 @@
 """What is installed, and which way imports point."""
 
 import ast
+import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, ROOT
+from support import EXAMPLES, ROOT, TINY_TRAINING
 
 FOLDERS = ("conf", "datamodules", "lit_models", "carp")
 TOP_LAYER = {"__init__.py", "__main__.py", "api.py", "solving.py", "cli"}
@@ -21,7 +22,7 @@ def sources():
         f"{prefix}/{path.relative_to(root).as_posix()}": path
         for prefix, root in roots.items()
         for path in root.rglob("*")
-        if path.is_file() and path.suffix in (".py", ".yaml", ".txt", ".ckpt", ".typed")
+        if path.is_file() and path.suffix in (".py", ".js", ".yaml", ".txt", ".ckpt", ".typed")
     }
 
 
@@ -58,12 +59,36 @@ def test_heavy_libraries_stay_unloaded(code, absent):
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
 
 
-def test_the_wheel_holds_the_whole_package_and_nothing_else():
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    clone = tmp_path_factory.mktemp("wheel") / "clone"
     ignored = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__")
-    shutil.copytree(ROOT, "clone", symlinks=True, ignore=ignored)
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "clone"], check=True
-    )
-    (wheel,) = Path("clone/dist").iterdir()
+    shutil.copytree(ROOT, clone, symlinks=True, ignore=ignored)
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", clone], check=True)
+    return next((clone / "dist").iterdir())
+
+
+def test_the_wheel_holds_the_whole_package_and_nothing_else(wheel):
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert packed == set(sources())
+
+
+def test_the_installed_wheel_runs_without_writing_beside_itself(wheel):
+    site = Path("site").resolve()
+    install = ["pip", "install", "--no-deps", "--no-index", "--no-compile", "--target", site, wheel]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+    installed = set(site.rglob("*"))
+    environment = os.environ | {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
+
+    def run(*arguments):
+        return subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
+
+    assert run("-c", "import epose.carp; print(epose.carp.__file__)").startswith(str(site))
+    one_job = ["problem=tsp", "experiment=epose", "seed=0", "trainer.max_steps=1", *TINY_TRAINING]
+    command = site / "bin" / "epose"
+    assert "val_length" in run(
+        command, "sweep", "conf/sweeps/ablation.yaml", *one_job, "trainer.devices=2"
+    )
+    assert "%" in run(command, "test", "ckpt=pretrained/tsp", "data.size=20", "data.count=2")
+    assert "Cost" in run(command, "solve", EXAMPLES / "holes.tsp", "--method", "policy")
+    assert set(site.rglob("*")) == installed

@@ -112,6 +112,12 @@ def test_a_short_way_round_the_block_beats_a_u_turn():
     assert result.cost == pytest.approx(2 * metres_to_serve(result.instance) + 374.06 / 4, abs=0.01)
 
 
+def test_the_id_filter_for_large_extracts_changes_nothing(monkeypatch):
+    expected = epose.read(EXAMPLES / "village.osm").cost
+    monkeypatch.setattr("epose.streets.osm._FILTER_FROM_BYTES", 0)
+    np.testing.assert_array_equal(epose.read(EXAMPLES / "village.osm").cost, expected)
+
+
 def test_every_source_gives_the_same_streets():
     expected = metres_to_serve(epose.read(VILLAGE))
     with osmium.SimpleWriter("village.pbf") as writer:

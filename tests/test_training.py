@@ -2,17 +2,23 @@
 
 import signal
 from pathlib import Path
+from unittest import mock
 
+import hydra
 import numpy as np
 import pytest
 import torch
 from lightning import Callback
 from support import ROOT, TINY_TRAINING, needs_gpu
 
+from epose.lit_models.config import train_settings
 from epose.lit_models.training import train
-from epose.tracking import CsvLog
+from epose.tracking import CsvLog, WandbLog
 
-EXPERIMENTS = sorted(path.stem for path in (ROOT / "conf" / "experiment").iterdir())
+# The shipped SDVRP weights bring a network of their own, which is too large for these tests.
+EXPERIMENTS = sorted(
+    {path.stem for path in (ROOT / "conf" / "experiment").iterdir()} - {"pretrained_sdvrp"}
+)
 
 
 def last(folder):
@@ -51,7 +57,8 @@ def test_every_experiment_trains(experiment):
 
 
 @pytest.mark.parametrize(
-    ("number", "step", "experiment"), [(signal.SIGINT, 2, "epose"), (signal.SIGTERM, 3, "paper")]
+    ("number", "step", "experiment"),
+    [(signal.SIGINT, 2, "epose"), (signal.SIGTERM, 3, "paper"), (signal.SIGUSR1, 5, "pomo")],
 )
 def test_a_stopped_and_resumed_run_ends_with_the_same_weights(number, step, experiment):
     overrides = [
@@ -70,7 +77,7 @@ def test_a_stopped_and_resumed_run_ends_with_the_same_weights(number, step, expe
         last("a=b, c")["state_dict"], last("whole")["state_dict"], rtol=0, atol=0
     )
     records = CsvLog.read(Path("a=b, c/metrics.csv"))
-    assert [record["step"] for record in records if "entropy" in record] == list(range(1, 10))
+    assert [record["step"] for record in records if "train_length" in record] == list(range(1, 10))
 
 
 def test_no_run_overwrites_another(cli):
@@ -181,3 +188,18 @@ def test_every_experiment_trains_and_resumes_on_a_gpu(experiment):
 )
 def test_initial_weights_must_suit_the_run(override, cause, cli):
     assert cause in cli("train", "init=pretrained/tsp", override)[2]
+
+
+def test_a_key_leaves_the_mode_to_the_users_own_wandb_settings(monkeypatch):
+    monkeypatch.delenv("WANDB_MODE")
+    monkeypatch.setenv("WANDB_API_KEY", "x")
+    with mock.patch("wandb.init") as init:
+        WandbLog(Path(), "run").on_start()
+    assert init.call_args.kwargs["mode"] is None
+
+
+def test_settings_compose_inside_another_hydra_application(tmp_path):
+    Path("own.yaml").write_text("colour: red")
+    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
+        assert train_settings(["seed=3"]).seed == 3
+        assert hydra.compose("own").colour == "red"

@@ -1,5 +1,4 @@
 # @package _global_
 # Tours from the search engine fill the replay buffer at first.
 model:
-  searched_share: 0.3
-  replay_updates: 4
+  searched_share: 0.4

@@ -4,15 +4,15 @@ distinct_starts: false   # start each of them at another node
 
 optimizer: soap          # soap or adam
 learning_rate: 1.5e-3
-local_rate_factor: 15    # the local network and the distance slope learn this much faster
+local_rate_factor: 12    # the local network and the distance slope learn this much faster
 final_rate_factor: 0.03  # the rate falls linearly to this share over the budget
 max_grad_norm: 1.0
 
 fresh_updates: 4         # each batch is cut into this many updates
-replay_updates: 1        # further updates per batch, each on a stored part
+replay_updates: 8        # further updates per batch, each on a stored part
 replay_capacity: 200000  # transitions
 replay_symmetries: true  # replay each instance under a random symmetry of the square
-ratio_clip: 0.2          # importance ratios act only within 1 +- this
+max_ratio: 4.0           # importance ratios are truncated at this
 transition_share: 0.1    # of the transitions, drawn for the policy's gradient
 searched_share: 0.0      # of the budget, at its start, spent on tours from the search engine
 

@@ -19,3 +19,5 @@ parameters:
     values: [0, 1, 2]
   trainer.max_time:
     value: "00:00:02:00"
+  trainer.val_check_interval:
+    value: 10

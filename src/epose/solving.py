@@ -185,5 +185,7 @@ def _load_kernels(method: str, is_tour: bool, matrix_type: np.dtype | None) -> N
 
 def _finishing_seconds(instance: Instance) -> float:
     """About how long the checker will take."""
-    per_task = 3e-6 if isinstance(instance, NodeInstance) else 2e-5 + 4e-9 * len(instance.ends)
-    return 0.003 + per_task * instance.size
+    if isinstance(instance, ArcInstance):
+        return 0.003 + (3e-5 + 5e-9 * len(instance.ends)) * instance.size
+    routes = instance.loads.demand.sum() / instance.loads.capacity
+    return 0.003 + 3e-6 * instance.size + 1e-4 * routes

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -25,12 +25,15 @@ Locate = Callable[[int], str]  # a cell's position -> "line 4, column x"
 
 def shown_mark(cells: Sequence[str]) -> str | None:
     """The decimal mark, if some cell leaves no doubt about it."""
-    for cell in cells:
-        last = max(cell.rfind("."), cell.rfind(","))
-        if last >= 0 and not _UNDECIDED.fullmatch(cell):
-            mark = cell[last]
+    for _, cell in _with_marks(cells):
+        if not _UNDECIDED.fullmatch(cell):
+            mark = cell[max(cell.rfind("."), cell.rfind(","))]
             return mark if cell.count(mark) == 1 else ",."[mark == ","]
     return None
+
+
+def _with_marks(cells: Sequence[str]) -> Iterator[tuple[int, str]]:
+    return ((row, cell) for row, cell in enumerate(cells) if "." in cell or "," in cell)
 
 
 def parse_numbers(
@@ -41,9 +44,7 @@ def parse_numbers(
     written = cells if delimiter else [cell * ("," in cell) for cell in cells]
     mark = shown_mark(written) or _assumed_mark(written, locate, delimiter, table_mark, kind)
     if mark == ".":
-        with contextlib.suppress(
-            ValueError
-        ):  # the slow way reads more, and finds the cell at fault
+        with contextlib.suppress(ValueError):  # the slow way reads more, and names the bad cell
             return np.array(cells, float)
     return np.array(
         [_parse(cell, mark if written[row] else ".", locate, row) for row, cell in enumerate(cells)]
@@ -53,7 +54,7 @@ def parse_numbers(
 def _assumed_mark(
     cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, kind: str
 ) -> str:
-    marked = [row for row, cell in enumerate(cells) if _UNDECIDED.fullmatch(cell)]
+    marked = [row for row, cell in _with_marks(cells) if _UNDECIDED.fullmatch(cell)]
     if not marked:
         return "."
     cell = cells[marked[0]]

@@ -4,12 +4,10 @@ import json
 from typing import Any
 from xml.etree import ElementTree
 
-import numpy as np
-
 from epose.formats.text_tables import printable
-from epose.model.geometry import route_line, stop_label, stop_positions
+from epose.model.geometry import named_stops, route_line
 from epose.model.instance import Instance, NodeInstance
-from epose.model.solution import Route, Solution
+from epose.model.solution import Solution
 
 _ATTRIBUTION = "Map data © OpenStreetMap contributors, ODbL"
 
@@ -17,16 +15,12 @@ _ATTRIBUTION = "Map data © OpenStreetMap contributors, ODbL"
 def geojson_text(instance: Instance, solution: Solution) -> str:
     """One LineString per route. Stops follow as Points."""
     assert instance.coords is not None
-    lines, points = [], []
+    lines, points, lon_lat = [], [], instance.coords[:, ::-1].round(7).tolist()
     for number, route in enumerate(solution.routes, 1):
-        properties = {"route": number, "cost": route.cost, "load": route.load}
-        lines.append(
-            _feature("LineString", route_line(instance, instance.coords, route), properties)
-        )
-        for order, (name, place) in enumerate(_named_stops(instance, route), 1):
-            points.append(
-                _feature("Point", place, {"name": name, "on_route": number, "order": order})
-            )
+        line = route_line(instance, instance.coords, route)[:, ::-1].round(7).tolist()
+        lines.append(_feature("LineString", line, route=number, cost=route.cost, load=route.load))
+        for order, (name, stop) in enumerate(named_stops(instance, route), 1):
+            points.append(_feature("Point", lon_lat[stop], name=name, on_route=number, order=order))
     credit = {"attribution": _ATTRIBUTION} if _is_from_osm(instance) else {}
     return json.dumps({"type": "FeatureCollection", **credit, "features": lines + points})
 
@@ -39,15 +33,15 @@ def gpx_text(instance: Instance, solution: Solution) -> str:
     if _is_from_osm(instance):
         _add(_add(gpx, "metadata"), "desc", _ATTRIBUTION)
     for number, route in enumerate(solution.routes, 1):
-        for order, (name, place) in enumerate(_named_stops(instance, route), 1):
-            waypoint = _add_point(gpx, "wpt", place)
+        for order, (name, stop) in enumerate(named_stops(instance, route), 1):
+            waypoint = _add_point(gpx, "wpt", instance.coords[stop].tolist())
             _add(waypoint, "name", name)
             _add(waypoint, "desc", f"Route {number}, stop {order}")
     for number, route in enumerate(solution.routes, 1):
         track = _add(gpx, "trk")
         _add(track, "name", f"Route {number}")
         segment = _add(track, "trkseg")
-        for place in route_line(instance, instance.coords, route):
+        for place in route_line(instance, instance.coords, route).tolist():
             _add_point(segment, "trkpt", place)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(gpx, "unicode") + "\n"
 
@@ -58,14 +52,8 @@ def _is_from_osm(instance: Instance) -> bool:
     )
 
 
-def _named_stops(instance: Instance, route: Route) -> list[tuple[str, np.ndarray]]:
-    if not isinstance(instance, NodeInstance) or instance.coords is None:
-        return []
-    return [(stop_label(instance, p), instance.coords[p]) for p in stop_positions(instance, route)]
-
-
-def _feature(kind: str, lat_lon: np.ndarray, properties: dict[str, Any]) -> dict[str, Any]:
-    geometry = {"type": kind, "coordinates": lat_lon[..., ::-1].round(7).tolist()}
+def _feature(kind: str, coordinates: list, **properties: Any) -> dict[str, Any]:
+    geometry = {"type": kind, "coordinates": coordinates}
     return {"type": "Feature", "properties": properties, "geometry": geometry}
 
 
@@ -75,5 +63,5 @@ def _add(parent: ElementTree.Element, name: str, text: str | None = None) -> Ele
     return element
 
 
-def _add_point(parent: ElementTree.Element, name: str, place: np.ndarray) -> ElementTree.Element:
+def _add_point(parent: ElementTree.Element, name: str, place: list[float]) -> ElementTree.Element:
     return ElementTree.SubElement(parent, name, lat=f"{place[0]:.7f}", lon=f"{place[1]:.7f}")

@@ -1,6 +1,8 @@
 """A distance matrix as a table, with or without labels and a demand column."""
 
 import re
+from functools import partial
+from typing import NamedTuple
 
 from epose.errors import InputError, require
 from epose.formats.cells import parse_ids, parse_numbers, says_total, shown_mark
@@ -19,10 +21,38 @@ _UNRECOGNISED = (
 )
 
 
+class _Layout(NamedTuple):
+    body: list[Row]  # one row per stop
+    columns: list[int]  # of the distances, in the order of the rows
+    demand_column: int | None
+    labels: list[str] | None
+
+
 def read_matrix(sheets: list[Sheet]) -> Stops:
     require(sheets, _UNRECOGNISED)
     sheet = max(sheets, key=_resemblance)
-    rows = _block(sheet)
+    body, columns, demand_column, labels = _layout(_block(sheet))
+    cells = [row.cells[column] for row in body for column in columns]
+    cells[:: len(body) + 1] = ["0"] * len(body)  # the diagonal is often blank or a dash
+    parse = partial(
+        parse_numbers, delimiter=sheet.delimiter, table_mark=shown_mark(cells), kind="quantities"
+    )
+
+    def locate(cell: int) -> str:
+        return f"line {body[cell // len(body)].line}, column {columns[cell % len(body)] + 1}"
+
+    matrix = parse(cells, locate).reshape(len(body), -1)
+    ids: list[Id] = parse_ids(labels) if labels else list(range(len(body)))
+    stops = Stops(ids, Metric.MATRIX, matrix=matrix, line_of=lambda row: body[row].line)
+    if demand_column is not None:
+        demands = [row.cells[demand_column] for row in body]
+        demands[0] = demands[0] or "0"
+        stops.demand = parse(demands, lambda row: f"line {body[row].line}, column demand")
+    return stops
+
+
+def _layout(rows: list[Row]) -> _Layout:
+    """Which rows and columns hold labels, demands and distances."""
     header = rows[0].cells
     demand_column = next(iter(meanings(header).get("demand", ())), None)
     width = len(header) - (demand_column is not None)
@@ -32,36 +62,12 @@ def read_matrix(sheets: list[Sheet]) -> Stops:
     require(len(body) > 1 and (is_labelled or width - len(body) in (0, 1)), _UNRECOGNISED)
     has_labels = width > len(body)
     columns = [c for c in range(has_labels, len(header)) if c != demand_column]
-
     labels = [row.cells[0] for row in body] if has_labels else None
     if has_header:
         labels, columns = _aligned(labels, header, columns)
     diagonal = {row.cells[column] for row, column in zip(body, columns, strict=True)}
     require(has_header or len(diagonal) == 1, f"{_UNRECOGNISED}, and one value along its diagonal")
-    for row, column in zip(body, columns, strict=True):
-        row.cells[column] = "0"  # the diagonal is often blank or a dash
-    cells = [row.cells[column] for row in body for column in columns]
-    mark = shown_mark(cells)
-
-    def locate(cell: int) -> str:
-        return f"line {body[cell // len(body)].line}, column {columns[cell % len(body)] + 1}"
-
-    matrix = parse_numbers(cells, locate, sheet.delimiter, mark, "quantities").reshape(
-        len(body), -1
-    )
-    ids: list[Id] = parse_ids(labels) if labels else list(range(len(body)))
-    stops = Stops(ids, Metric.MATRIX, matrix=matrix, line_of=lambda row: body[row].line)
-    if demand_column is not None:
-        demands = [row.cells[demand_column] for row in body]
-        demands[0] = demands[0] or "0"
-        stops.demand = parse_numbers(
-            demands,
-            lambda row: f"line {body[row].line}, column demand",
-            sheet.delimiter,
-            mark,
-            "quantities",
-        )
-    return stops
+    return _Layout(body, columns, demand_column, labels)
 
 
 def is_labelled_matrix(sheet: Sheet, header_position: int) -> bool:

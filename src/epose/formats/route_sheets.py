@@ -33,14 +33,17 @@ def _visits(instance: NodeInstance, route: Route) -> Iterator[Row]:
     """The start, each stop, and the return."""
     walk = np.array(closed_walk(instance, route))
     legs = np.append(0, instance.distances(walk[:-1], walk[1:]))
-    amounts = route.amounts or map(instance.loads.quantity, instance.loads.demand[walk[1:-1]])
+    amounts = route.amounts or map(
+        instance.loads.quantity, instance.loads.demand[walk[1:-1]].tolist()
+    )
     axes = ("lat", "lon") if instance.geographic else ("x", "y", "z")
-    for node, amount, leg, so_far in zip(walk, [0, *amounts, 0], legs, legs.cumsum(), strict=True):
+    columns = walk.tolist(), [0, *amounts, 0], legs.tolist(), legs.cumsum().tolist()
+    for node, amount, leg, so_far in zip(*columns, strict=True):
         row: Row = {"id": instance.ids[node]}
         if instance.names:
             row["name"] = instance.names[node]
         if instance.coords is not None:
-            row |= dict(zip(axes, map(plain_number, instance.coords[node]), strict=False))
+            row |= dict(zip(axes, map(plain_number, instance.coords[node].tolist()), strict=False))
         if instance.problem != "tsp":
             row["amount"] = amount
         yield row | {"distance": plain_number(leg), "total_distance": plain_number(so_far)}

@@ -53,3 +53,9 @@ def stretches(
 def stop_label(instance: Instance, position: int) -> str:
     names = instance.names if isinstance(instance, NodeInstance) else None
     return (names[position] if names else "") or str(instance.ids[position])
+
+
+def named_stops(instance: Instance, route: Route) -> list[tuple[str, int]]:
+    """Each stop's label and position. An arc route has none."""
+    stops = stop_positions(instance, route) if isinstance(instance, NodeInstance) else []
+    return [(stop_label(instance, position), position) for position in stops]

@@ -31,8 +31,9 @@ def as_graph(step: Step, start: State) -> Step:
     recorder.stream.wait_stream(torch.cuda.current_stream(device))
     with torch.cuda.stream(recorder.stream):
         step(state)  # lazy tables and workspaces must exist before the capture
+        pool = recorder.latest.pool() if recorder.latest else None
         with torch.inference_mode(False):  # or the generators' state would stay bound to that mode
-            graph.capture_begin(recorder.latest and recorder.latest.pool(), "thread_local")
+            graph.capture_begin(pool, "thread_local")
         try:
             following, output = step(state)
             for field, value in zip(state, following, strict=True):

@@ -55,6 +55,6 @@ def _rounds(policy: Policy, instance: NodeInstance, budget: Budget) -> Iterator[
         image = batch.mirrored(batch.capacity.new_tensor([round_ % SYMMETRIES]))
         walks, _ = decode(policy, image, "multistart" if round_ else "greedy", max_starts=starts)
         yield walks_to_plans(policy.env, batch, walks)[0]
-        expected = (budget.elapsed - began) * (1 if round_ else 1 + min(starts, instance.size) / 30)
+        expected = (budget.elapsed - began) * (1 if round_ else 4 + min(starts, instance.size) / 15)
         if budget.exhausted(round_ + 1) or budget.elapsed + expected > (budget.seconds or np.inf):
             return

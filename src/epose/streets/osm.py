@@ -12,6 +12,8 @@ from epose.model.instance import Id
 from epose.streets.roads import Restriction, Roads, blocks_the_road, is_drivable
 
 _RESTRICTION_KEYS = ("restriction:motorcar", "restriction")
+# osmium's id filter is a bit map, which real ids spread over hundreds of megabytes.
+_FILTER_FROM_BYTES = 10_000_000
 
 
 def read_osm(path: Path, kind: str) -> Roads:
@@ -21,7 +23,8 @@ def read_osm(path: Path, kind: str) -> Roads:
         # A second pass finds the nodes wherever they stand; Overpass puts them after the ways.
         wanted = {int(node) for _, nodes, _ in ways for node in nodes}
         nodes = osmium.FileProcessor(osmium.io.File(str(path.resolve()), kind), osmium.osm.NODE)
-        if min(wanted, default=0) >= 0:  # the filter cannot hold an editor's negative ids
+        # The filter cannot hold an editor's negative ids.
+        if path.stat().st_size > _FILTER_FROM_BYTES and min(wanted, default=0) >= 0:
             nodes = nodes.with_filter(osmium.filter.IdFilter(wanted))
         node: Any
         for node in nodes:

@@ -115,7 +115,8 @@ class WandbLog(Callback):
     def on_start(self) -> None:
         import wandb
 
-        mode: Any = os.environ.get("WANDB_MODE") or ("online" if _has_wandb_key() else "offline")
+        # Naming a mode would overrule the user's own `wandb offline` or `wandb disabled`.
+        mode: Any = None if os.environ.get("WANDB_MODE") or _has_wandb_key() else "offline"
         self.run = wandb.init(
             project=os.environ.get("WANDB_PROJECT", "epose"),
             name=self.name,

@@ -1,5 +1,6 @@
 # @package _global_
-# How the weights in the package were trained.
+# How pretrained/tsp was trained.
+problem: tsp
 data:
   size: 100
   min_size: 30

@@ -1,0 +1,14 @@
+# @package _global_
+# How pretrained/sdvrp was trained: splitting changes little, so it starts from the CVRP weights.
+defaults:
+  - pretrained_tsp
+
+problem: sdvrp
+init: pretrained/cvrp
+model:
+  learning_rate: 2.5e-4
+  searched_share: 0.0
+  temperature: 0.005
+  entropy_start: 0.08
+trainer:
+  max_time: "00:00:05:00"
