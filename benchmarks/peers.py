@@ -1,4 +1,4 @@
-"""The peer solvers behind one signature: a distance matrix with the depot first, to a cost.
+"""The peer solvers, on a distance matrix with the depot first.
 
 They work in integers, so each takes the matrix already rounded and returns closed walks.
 """

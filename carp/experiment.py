@@ -105,6 +105,7 @@ def _claim(folder: Path, protocol: Protocol, instances: Sequence[Instance]) -> N
         saved = _read_json(path)
     else:
         require(not any(folder.glob("summary.*")), f"{folder} holds other results; choose another")
+    require(saved.get("format") == FORMAT, f"{path} has a format that this epose cannot read")
     require(
         saved.get("protocol") == asdict(protocol),
         f"{folder} holds runs with {saved.get('protocol')}; use the same, or another --out-dir",

@@ -3,10 +3,11 @@
 import numpy as np
 
 from epose.jit import helper, kernel
+from epose.tasks.costs import variable_cost
 from epose.tasks.model import DEPOT, Tasks, flipped, link
 from epose.tasks.path_scanning import FAR, RULES, scan_paths
 from epose.tasks.random import below
-from epose.tasks.split import split, variable_cost
+from epose.tasks.split import split
 
 _LEAST_GAIN = 1e-12  # relative; anything smaller is rounding
 _PARTNER_DRAWS = 12

@@ -9,9 +9,10 @@ from epose.carp.local_search import local_search
 from epose.carp.variants import ORIGINAL_POINT
 from epose.errors import require
 from epose.stopping import Budget
+from epose.tasks.costs import total_cost
 from epose.tasks.model import Plan, Tasks
 from epose.tasks.random import random_state
-from epose.tasks.split import split, total_cost
+from epose.tasks.split import split
 from epose.tracking import Tracker
 from epose.tuning import Tuner
 

@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, IterableDataset
 from epose.datamodules.generators import DISTRIBUTIONS, generate
 from epose.datamodules.standard import SET_SIZE, reference_lengths, standard_set
 from epose.envs import ENVS, Batch
-from epose.errors import require
+from epose.errors import require_choice, require_ranges
 from epose.model.options import MAX_POLICY_NODES, require_within
 
 
@@ -28,21 +28,10 @@ class DataSettings:
     validation_count: int
 
     def __post_init__(self) -> None:
-        require(self.size >= 3, f"data.size must be at least 3, not {self.size}")
         require_within(self.size, MAX_POLICY_NODES, "nodes (data.size)")
-        require(
-            self.min_size is None or 3 <= self.min_size <= self.size,
-            f"data.min_size={self.min_size} must lie between 3 and data.size={self.size}",
-        )
-        require(
-            self.distribution in DISTRIBUTIONS,
-            f"data.distribution={self.distribution}: choose from {', '.join(DISTRIBUTIONS)}",
-        )
-        require(self.batch_size >= 1, f"data.batch_size must be at least 1, not {self.batch_size}")
-        require(
-            1 <= self.validation_count <= SET_SIZE,
-            f"data.validation_count must be 1 to {SET_SIZE}, not {self.validation_count}",
-        )
+        require_ranges(self, "data.", size=(3, None), min_size=(3, self.size))
+        require_ranges(self, "data.", batch_size=(1, None), validation_count=(1, SET_SIZE))
+        require_choice("data.distribution", self.distribution, DISTRIBUTIONS)
 
 
 class ValidationShard(NamedTuple):

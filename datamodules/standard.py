@@ -47,7 +47,9 @@ def standard_set(problem: str, size: int, count: int, split: str) -> Arrays:
         return Arrays.of_tours(random.uniform(size=(count, size, 2)))
     # Later draws depend on how much came before, so depots and customers are drawn in full.
     depot = random.uniform(size=(SET_SIZE, 2))[:count]
-    customers = random.uniform(size=(SET_SIZE, size, 2))[:count]
+    customers = random.uniform(size=(count, size, 2))
+    for _ in range(count, SET_SIZE):
+        random.random_sample(2 * size)
     demand = random.randint(1, 10, size=(count, size))
     return Arrays.of_fleets(depot, customers, demand, np.full(count, standard_capacity(size)))
 

@@ -30,7 +30,7 @@ class RoutingModule(LightningModule):
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.settings, self.rule = settings, settings.model
+        self.settings, self.learning = settings, settings.model
         self.env = ENVS[settings.problem]
         self.policy = Policy(self.env, settings.policy)
         self.metrics = RoutingMetrics()
@@ -44,16 +44,19 @@ class RoutingModule(LightningModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         parameters, self.peak_rates = zip(*self.parameter_groups(), strict=True)
         groups = [{"params": group} for group in parameters]  # `descend` sets the rates
-        optimizer = Soap if self.rule.optimizer == "soap" else torch.optim.Adam
-        return optimizer(groups, betas=(0.9, 0.99), fused=True)
+        kind = Soap if self.learning.optimizer == "soap" else torch.optim.Adam
+        optimizer = kind(groups, betas=(0.9, 0.99), fused=True)
+        if isinstance(optimizer, Soap):
+            optimizer.is_distributed = self.trainer.world_size > 1
+        return optimizer
 
     def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
         quick: list[nn.Parameter] = []
         steady: list[nn.Parameter] = []
         for name, parameter in self.policy.named_parameters():
             (quick if name.startswith(("local.", "logit_slope")) else steady).append(parameter)
-        rate = self.rule.learning_rate
-        return [(steady, rate), (quick, rate * self.rule.local_rate_factor)]
+        rate = self.learning.learning_rate
+        return [(steady, rate), (quick, rate * self.learning.local_rate_factor)]
 
     def step_generator(self) -> Generator:
         """Noise that depends on (seed, rank, step) alone, so it needs no saving."""
@@ -62,12 +65,12 @@ class RoutingModule(LightningModule):
 
     def collect(self, batch: Batch, generator: Generator) -> Experience:
         """Sample `rollouts` walks on each instance."""
-        if self.rule.distinct_starts:
+        if self.learning.distinct_starts:
             starts = self.env.start_nodes(batch)
-            turns = torch.arange(self.rule.rollouts, device=self.device) % len(starts)
+            turns = torch.arange(self.learning.rollouts, device=self.device) % len(starts)
             first = starts[turns].expand(batch.size, -1)
         else:
-            first = self.env.default_first(batch)[:, None].expand(-1, self.rule.rollouts)
+            first = self.env.default_first(batch)[:, None].expand(-1, self.learning.rollouts)
         return Experience(batch, *roll_out(self.policy, batch, first, generator))
 
     def log_policy(self, encoding: Encoding, states: State) -> tuple[Tensor, Tensor]:
@@ -82,12 +85,12 @@ class RoutingModule(LightningModule):
         wrapped: Any = self.optimizers()
         optimizer = wrapped.optimizer
         warm_up = min(1.0, (self.global_step + 1) / 5)
-        decay = 1 - (1 - self.rule.final_rate_factor) * self.progress
+        decay = 1 - (1 - self.learning.final_rate_factor) * self.progress
         for group, peak_rate in zip(optimizer.param_groups, self.peak_rates, strict=True):
             group["lr"] = peak_rate * warm_up * decay
         optimizer.zero_grad()
         self.manual_backward(loss)
-        limit = self.rule.max_grad_norm
+        limit = self.learning.max_grad_norm
         norm = nn.utils.clip_grad_norm_(self.policy.parameters(), limit, foreach=True)
         if ends_step and not norm.isfinite():  # asking makes a GPU wait, and NaN lasts until then
             raise EposeError(

@@ -28,24 +28,24 @@ _SEARCHED_ADVANTAGE = 0.03
 class Epose(RoutingModule):
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__(settings)
-        self.q = TwinQ(self.env, settings.policy.width)
+        self.q = TwinQ(self.env, settings.policy.width).requires_grad_(self.learning.q_weight > 0)
         self.target_q = copy.deepcopy(self.q).requires_grad_(False)
-        uses_critic = self.rule.baseline == "critic"
+        uses_critic = self.learning.baseline == "critic"
         self.critic = TourCritic(settings.policy.width) if uses_critic else None
-        self.log_alpha = nn.Parameter(torch.tensor(math.log(self.rule.temperature)))
-        self.replay = ReplayBuffer(self.rule.replay_capacity)
+        self.log_alpha = nn.Parameter(torch.tensor(math.log(self.learning.temperature)))
+        self.replay = ReplayBuffer(self.learning.replay_capacity)
         self._saved_replays: list = []
 
     def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
         critics = [*self.q.parameters(), *(self.critic.parameters() if self.critic else ())]
         return [
             *super().parameter_groups(),
-            (critics, self.rule.critic_rate),
-            ([self.log_alpha], self.rule.temperature_rate),
+            (critics, self.learning.critic_rate),
+            ([self.log_alpha], self.learning.temperature_rate),
         ]
 
     def setup(self, stage: str) -> None:
-        if self.rule.searched_share:  # compiling the engine should not use up the budget
+        if self.learning.searched_share:  # compiling the engine should not use up the budget
             toy = generate(np.random.default_rng(0), self.env.has_depot, 20, 1, "uniform")
             with announcing_compilation():
                 searched_experience(self.env, Batch.of(toy), rollouts=1, seed=0)
@@ -55,60 +55,62 @@ class Epose(RoutingModule):
         generator = self.step_generator()
         lessons = self.act(batch, generator)
         length = torch.stack([self.env.lengths(p.batch, p.walks).mean() for p in lessons]).mean()
-        if self.rule.replay_updates:
+        if self.learning.replay_updates:
             for part in lessons:
                 self.replay.add(part)
-        for stored in self.replay.sample(self.rule.replay_updates, generator.initial_seed()):
-            lessons.append(stored.mirrored(generator) if self.rule.replay_symmetries else stored)
+        for stored in self.replay.sample(self.learning.replay_updates, generator.initial_seed()):
+            lessons.append(
+                stored.mirrored(generator) if self.learning.replay_symmetries else stored
+            )
 
         for number, lesson in enumerate(lessons, 1):
             loss, figures = self.objectives(lesson, generator)
             self.descend(loss, ends_step=number == len(lessons))
-            self.target_q.follow(self.q, self.rule.polyak)
+            self.target_q.follow(self.q, self.learning.polyak)
             self.log_alpha.data.clamp_(min=_LOWEST_LOG_ALPHA)
         return {"train_length": length, **figures}
 
     def act(self, batch: Batch, generator: Generator) -> list[Experience]:
         """Fresh experience, in one part per update."""
-        parts, seed = self.rule.fresh_updates, generator.initial_seed()
-        if self.progress < self.rule.searched_share:
+        parts, seed = self.learning.fresh_updates, generator.initial_seed()
+        if self.progress < self.learning.searched_share:
             # Every step of these teaches something, so all are used, from fewer walks.
-            walks = math.ceil(self.rule.rollouts * self.rule.transition_share)
+            walks = math.ceil(self.learning.rollouts * self.learning.transition_share)
             return searched_experience(self.env, batch, walks, seed).split(parts)
         if self.settings.policy.norm == "batch":  # act on the statistics that learning will see
             return [self.collect(part, generator) for part in batch.split(parts)]
         return self.collect(batch, generator).split(parts)
 
     def objectives(self, lesson: Experience, generator: Generator) -> tuple[Tensor, Figures]:
-        """The three losses, summed: each reaches only its own parameters."""
+        """Equations 2, 3 and 5 and any critic's loss, summed. Each reaches only its own part."""
         encoding = self.policy.encode(lesson.batch)
         states = self.env.states_along(lesson.batch, lesson.walks)
         alpha = self.log_alpha.detach().exp()
 
-        q_loss = self.q_loss(lesson, encoding, states, alpha)
+        uses_q = self.learning.q_weight > 0
+        q_loss = self.q_loss(lesson, encoding, states, alpha) if uses_q else alpha.new_zeros(())
 
         advantage, critic_loss = self.tour_advantage(lesson, encoding)
         # A step teaches little if its tour was average or its action near certain.
         priority = advantage.abs()[..., None] * (1 - lesson.log_probs.exp())
-        share = 1.0 if lesson.searched else self.rule.transition_share
+        share = 1.0 if lesson.searched else self.learning.transition_share
         drawn, weights = losses.draw_transitions(priority.flatten(1), share, generator)
         states = states.select(drawn)
         actions = lesson.walks[..., 1:].flatten(1).gather(1, drawn)[..., None]
         log_probs, feasible = self.log_policy(encoding, states)
         weights = weights * (feasible > 1) / advantage.numel()  # forced steps are no decisions
         entropy = losses.entropy(log_probs)
-        advantage = torch.lerp(
-            advantage.gather(1, drawn // lesson.log_probs.shape[-1]),
-            self.step_advantage(encoding, states, log_probs.detach(), actions),
-            self.rule.q_weight,
-        )
         taken = log_probs.gather(2, actions)[..., 0]
         if lesson.searched:  # there is no behaviour policy to correct for: its actions are imitated
             policy_loss = -_SEARCHED_ADVANTAGE * (weights * taken).sum()
         else:
+            advantage = advantage.gather(1, drawn // lesson.log_probs.shape[-1])
+            if uses_q:
+                by_q = self.step_advantage(encoding, states, log_probs.detach(), actions)
+                advantage = advantage.lerp(by_q, self.learning.q_weight)
             log_ratio = taken - lesson.log_probs.flatten(1).gather(1, drawn)
             policy_loss = losses.policy_loss(
-                log_ratio, advantage, entropy, alpha, weights, self.rule.max_ratio
+                log_ratio, advantage, entropy, alpha, weights, self.learning.max_ratio
             )
 
         most_entropy = feasible.log()
@@ -130,15 +132,15 @@ class Epose(RoutingModule):
     @property
     def entropy_target(self) -> float:
         """As a share of the greatest possible entropy."""
-        start, end = self.rule.entropy_start, self.rule.entropy_end
+        start, end = self.learning.entropy_start, self.learning.entropy_end
         return start + (end - start) * self.progress
 
     def q_loss(
         self, lesson: Experience, encoding: Encoding, states: State, alpha: Tensor
     ) -> Tensor:
         """Equation 2 on the first few whole walks of each instance."""
-        walks = lesson.walks[:, : self.rule.q_rollouts]
-        behaviour = lesson.log_probs[:, : self.rule.q_rollouts]  # (B, R, T)
+        walks = lesson.walks[:, : self.learning.q_rollouts]
+        behaviour = lesson.log_probs[:, : self.learning.q_rollouts]  # (B, R, T)
         leading = torch.arange(behaviour[0].numel(), device=self.device)
         states = states.select(leading.expand(len(walks), -1))
         actions = walks[..., 1:].flatten(1)[..., None]
@@ -156,7 +158,7 @@ class Epose(RoutingModule):
                 self.env.rewards(lesson.batch, walks),
                 losses.soft_value(log_probs, least_q, alpha).view_as(behaviour) * live,
                 taken(least_q) * live,
-                self.rule.q_trace * (taken(log_probs) - behaviour).clamp(max=0).exp(),
+                self.learning.q_trace * (taken(log_probs) - behaviour).clamp(max=0).exp(),
             )
         return losses.q_loss(taken(self.q(encoding, states, log_probs)), targets, live)
 

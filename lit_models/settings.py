@@ -5,25 +5,11 @@ from dataclasses import dataclass
 
 from epose.datamodules.routing import DataSettings
 from epose.envs import ENVS
-from epose.errors import InputError, require
+from epose.errors import InputError, require, require_choice, require_ranges
 from epose.policy.decoding import STRATEGIES
 from epose.policy.settings import PolicySettings
 
-ACCELERATORS = ("auto", "cpu", "cuda", "gpu")
-
-
-def _require_choice(key: str, value: object, choices: tuple[str, ...]) -> None:
-    require(value in choices, f"{key}={value}: choose from {', '.join(choices)}")
-
-
-def _require_ranges(settings: object, group: str, **ranges: tuple[float, float | None]) -> None:
-    for name, (low, high) in ranges.items():
-        value = getattr(settings, name)
-        require(
-            value is None or low <= value <= (1e18 if high is None else high),
-            f"{group}{name}={value} must be "
-            + (f"at least {low:g}" if high is None else f"between {low:g} and {high:g}"),
-        )
+ACCELERATORS = ("auto", "cpu", "cuda")
 
 
 @dataclass
@@ -55,15 +41,15 @@ class ModelSettings:
     entropy_end: float
 
     def __post_init__(self) -> None:
-        _require_choice("model.rule", self.rule, ("epose", "pomo", "attention_model"))
-        _require_choice("model.baseline", self.baseline, ("shared", "critic"))
-        _require_choice("model.optimizer", self.optimizer, ("soap", "adam"))
+        require_choice("model.rule", self.rule, ("epose", "pomo", "attention_model"))
+        require_choice("model.baseline", self.baseline, ("shared", "critic"))
+        require_choice("model.optimizer", self.optimizer, ("soap", "adam"))
         shares = (
             "final_rate_factor q_weight searched_share q_trace polyak entropy_start entropy_end"
         )
         rates = "learning_rate critic_rate temperature_rate"
         counts = "rollouts fresh_updates replay_capacity q_rollouts max_ratio"
-        _require_ranges(
+        require_ranges(
             self,
             "model.",
             **dict.fromkeys(f"{shares} {rates}".split(), (0, 1)),
@@ -92,10 +78,10 @@ class TrainerSettings:
     val_check_interval: int
 
     def __post_init__(self) -> None:
-        _require_choice("trainer.accelerator", self.accelerator, ACCELERATORS)
-        _require_choice("trainer.precision", self.precision, ("32-true", "bf16-mixed"))
+        require_choice("trainer.accelerator", self.accelerator, ACCELERATORS)
+        require_choice("trainer.precision", self.precision, ("32-true", "bf16-mixed"))
         counts = "max_steps devices num_nodes threads val_check_interval"
-        _require_ranges(self, "trainer.", **dict.fromkeys(counts.split(), (1, None)))
+        require_ranges(self, "trainer.", **dict.fromkeys(counts.split(), (1, None)))
         require(self.max_seconds or self.max_steps, "set trainer.max_time or trainer.max_steps")
 
     @property
@@ -124,9 +110,9 @@ class TrainSettings:
     trainer: TrainerSettings
 
     def __post_init__(self) -> None:
-        _require_choice("problem", self.problem, tuple(ENVS))
-        _require_choice("logger", self.logger, ("csv", "wandb"))
-        _require_ranges(self, "", seed=(0, 1e18))
+        require_choice("problem", self.problem, tuple(ENVS))
+        require_choice("logger", self.logger, ("csv", "wandb"))
+        require_ranges(self, "", seed=(0, 1e18))
         require(
             self.model.rule != "epose" or self.data.batch_size % self.model.fresh_updates == 0,
             f"data.batch_size={self.data.batch_size} must be a multiple of "
@@ -141,7 +127,7 @@ class EvaluationData:
     file: str | None
 
     def __post_init__(self) -> None:
-        _require_ranges(self, "data.", size=(1, None), count=(1, None))
+        require_ranges(self, "data.", size=(1, None), count=(1, None))
         require(not (self.file and self.size), "give data.file or data.size, not both")
 
 
@@ -158,6 +144,6 @@ class EvaluationSettings:
 
     def __post_init__(self) -> None:
         require(self.ckpt, "name the weights to test: ckpt=FILE or ckpt=pretrained/tsp")
-        _require_choice("decode", self.decode, STRATEGIES)
-        _require_choice("accelerator", self.accelerator, ACCELERATORS)
-        _require_ranges(self, "", samples=(1, 100_000), seed=(0, 1e18))
+        require_choice("decode", self.decode, STRATEGIES)
+        require_choice("accelerator", self.accelerator, ACCELERATORS)
+        require_ranges(self, "", samples=(1, 100_000), seed=(0, 1e18))

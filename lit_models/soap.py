@@ -12,6 +12,8 @@ _LONGEST_REFRESH = 200
 
 
 class Soap(torch.optim.Adam):
+    is_distributed = False  # every rank steps together, on the same gradients
+
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
         # A matrix has no state before its first step, which is therefore Adam's own.
@@ -36,7 +38,7 @@ class Soap(torch.optim.Adam):
             moment.addmm_(side, side.T, beta=_MOMENT_DECAY)
         state["age"] += 1
         if state["age"] >= state["due"]:
-            _refresh_bases(state)
+            _refresh_bases(state, self.is_distributed)
         left, right = state["bases"]
         torch.mm(left.T @ gradient, right, out=gradient)
         origin = weight.clone()
@@ -44,9 +46,12 @@ class Soap(torch.optim.Adam):
         return origin
 
 
-def _refresh_bases(state: dict[str, Any]) -> None:
+def _refresh_bases(state: dict[str, Any], is_distributed: bool) -> None:
     """Find new bases, and carry Adam's averages over to them."""
     bases = [_eigenvectors(moment) for moment in state["moments"]]
+    if is_distributed:  # eigenvectors are not unique, so unlike machines could disagree
+        for basis in bases:
+            distributed.broadcast(basis, src=0)
     left, right = (new.T @ old for new, old in zip(bases, state["bases"], strict=True))
     state["exp_avg"] = left @ state["exp_avg"] @ right.T
     state["exp_avg_sq"] = left.square() @ state["exp_avg_sq"] @ right.square().T
@@ -58,7 +63,4 @@ def _eigenvectors(moment: Tensor) -> Tensor:
     # Scaling and a ridge keep the solver clear of denormals; a diverged run is reported elsewhere.
     scaled = (moment / moment.trace()).nan_to_num(0, 0, 0)
     scaled.diagonal().add_(1e-6)
-    vectors = torch.linalg.eigh(scaled).eigenvectors.contiguous()
-    if distributed.is_initialized():  # they are not unique, so unlike machines could disagree
-        distributed.broadcast(vectors, src=0)
-    return vectors
+    return torch.linalg.eigh(scaled).eigenvectors.contiguous()

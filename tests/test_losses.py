@@ -87,6 +87,16 @@ def test_q_and_the_stored_behaviour_shape_the_policys_gradient(experiment, probl
 
 
 def test_the_q_loss_itself_never_reaches_the_policy():
+    settings = train_settings(TINY_TRAINING)
+    module, batch = Epose(settings), InstanceStream("tsp", settings.data, 0).batch(0)
+    lesson = module.collect(batch, torch.Generator())
+    states = module.env.states_along(batch, lesson.walks)
+    module.q_loss(lesson, module.policy.encode(batch), states, tensor(0.1)).backward()
+    reached = {name.split(".")[0] for name, p in module.named_parameters() if p.grad is not None}
+    assert reached == {"q"}
+
+
+def test_with_no_weight_q_is_left_out():
     assert torch.equal(gradients("model.q_weight=0"), gradients("model.q_weight=0", change=other_q))
 
 

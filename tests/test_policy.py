@@ -11,6 +11,7 @@ import epose
 from epose.datamodules.generators import generate
 from epose.envs import ENVS, Batch
 from epose.lit_models.config import train_settings
+from epose.policy import decoding
 from epose.policy.decoding import STRATEGIES, decode
 from epose.policy.geometry import Geometry
 from epose.policy.network import Policy
@@ -188,3 +189,20 @@ def test_augmentation_tries_eight_different_images_of_the_same_shape():
     )
     assert (augment <= multistart + 1e-5).all()
     assert (multistart <= greedy + 1e-5).all()
+
+
+@pytest.mark.parametrize("problem", ENVS)
+def test_small_chunks_give_the_same_best_walks(problem, monkeypatch):
+    policy, batch = policy_and_batch(problem, "default")
+    batch = batch._replace(coords=torch.rand_like(batch.coords))
+    expected = decode(policy, batch, "augment")[1]
+    monkeypatch.setattr(decoding, "_CPU_CHUNK", decoding._CPU_CHUNK._replace(states=5))
+    torch.testing.assert_close(decode(policy, batch, "augment")[1], expected)
+
+
+@pytest.mark.parametrize("problem", ["cvrp", "sdvrp"])
+def test_a_huge_capacity_does_not_overflow(problem):
+    policy, batch = policy_and_batch(problem, "default")
+    batch = batch._replace(capacity=torch.full((3,), 10**18))
+    state = policy.env.reset(batch, policy.env.default_first(batch)[:, None])
+    assert policy.env.context_index(batch, state).flatten().tolist() == [100] * 3

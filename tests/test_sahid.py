@@ -18,9 +18,10 @@ from epose.carp.report import summarise
 from epose.carp.sahid import SahidSettings, initial_routes, sahid
 from epose.methods import SAHID_METHODS
 from epose.stopping import Budget
+from epose.tasks.costs import total_cost
 from epose.tasks.model import tasks_of
 from epose.tasks.random import random_state
-from epose.tasks.split import split, total_cost
+from epose.tasks.split import split
 from epose.tracking import History, Tracker
 from epose.tuning import RandomTuner
 
@@ -153,3 +154,9 @@ def test_rank_sum_outcomes():
     }
     runs = {m: [{"cost": cost, "seconds": 1} for cost in found] for m, found in costs.items()}
     assert [row.outcome for row in summarise({"x": runs}, "ours")] == ["", "win", "draw", "loss"]
+
+
+def test_sahid_refuses_more_stops_than_its_quadratic_start_can_take():
+    instance = epose.from_coordinates(np.zeros((25_001, 2)), np.arange(25_001) % 2, capacity=9)
+    with pytest.raises(epose.InputError, match="limit of 25,000"):
+        epose.solve(instance, method="sahid")

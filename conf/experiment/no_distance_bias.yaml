@@ -1,4 +1,4 @@
 # @package _global_
-# Ablation: attention and logits get no hint of distance.
+# Ablation: no distance bias in attention or logits. The local network stays.
 policy:
   distance_bias: false

@@ -13,7 +13,7 @@ replay_updates: 8        # further updates per batch, each on a stored part
 replay_capacity: 200000  # transitions
 replay_symmetries: true  # replay each instance under a random symmetry of the square
 max_ratio: 4.0           # importance ratios are truncated at this
-transition_share: 0.1    # of the transitions, drawn for the policy's gradient
+transition_share: 0.1    # of the transitions, drawn for the gradient; also scales searched walks
 searched_share: 0.0      # of the budget, at its start, spent on tours from the search engine
 
 baseline: shared         # shared (the mean of an instance's rollouts) or critic

@@ -1,11 +1,12 @@
-width: 64
-layers: 2
-heads: 4
-feed_forward: 256
+width: 64            # of a node's embedding
+layers: 2            # of the encoder
+heads: 4             # of its attention, and of the glimpse
+feed_forward: 256    # width inside each encoder layer
 norm: layer          # layer (per node) or batch
 glimpse: false       # attend over the feasible nodes before pointing at one
 distance_bias: true  # favour near nodes in attention and in the logits
+
 local_choices: 8     # nearest feasible nodes that the local network scores; 0 turns it off
-local_width: 48
-local_layers: 1
-local_heads: 4
+local_width: 48      # channels per choice
+local_layers: 1      # rounds in which the choices are compared
+local_heads: 4       # groups of choices that each round singles out

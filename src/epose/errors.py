@@ -25,3 +25,18 @@ def require(condition: object, message: str) -> None:
     """Raise `InputError(message)` unless the condition holds."""
     if not condition:
         raise InputError(message)
+
+
+def require_choice(key: str, value: object, choices: tuple[str, ...]) -> None:
+    require(value in choices, f"{key}={value}: choose from {', '.join(choices)}")
+
+
+def require_ranges(settings: object, group: str, **ranges: tuple[float, float | None]) -> None:
+    """Each named setting lies between its bounds, or is None."""
+    for name, (low, high) in ranges.items():
+        value = getattr(settings, name)
+        require(
+            value is None or low <= value <= (1e18 if high is None else high),
+            f"{group}{name}={value} must be "
+            + (f"at least {low:g}" if high is None else f"between {low:g} and {high:g}"),
+        )

@@ -80,5 +80,4 @@ def _source_digest(folder: Path) -> str:
     """Numba misses changes to a callee in another file, so the cache is keyed on all of them."""
     shared = [Path(__file__), _PACKAGE / "model" / "metrics.py", *(_PACKAGE / "tasks").glob("*.py")]
     sources = [path.read_bytes() for path in sorted({*shared, *folder.glob("*.py")})]
-    compiled = [source for source in sources if b"numba" in source or b"epose.jit" in source]
-    return hashlib.sha256(b"".join(compiled)).hexdigest()[:16]
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]

@@ -17,12 +17,13 @@ from epose.methods import METHODS, SAHID_METHODS
 from epose.model.arrays import from_coordinates, from_edges
 from epose.model.checker import check
 from epose.model.instance import ArcInstance, Instance, NodeInstance
+from epose.model.options import MAX_REQUIRED_EDGES, require_within
 from epose.result import Result
 from epose.stopping import Budget
+from epose.tasks.costs import longest_route, total_cost
 from epose.tasks.distances import Points
 from epose.tasks.model import DEPOT, Plan, Tasks, tasks_of
 from epose.tasks.plans import plan_to_solution
-from epose.tasks.split import longest_route, total_cost
 from epose.tracking import Callback, History, Tracker
 
 MAX_THREADS = 256
@@ -86,6 +87,7 @@ def choose_method(instance: Instance, method: str, ckpt: str | Path | None = Non
             instance.problem in ("carp", "cvrp") and instance.vehicles is None,
             f"{method} solves carp and cvrp with no fleet limit; use --method search",
         )
+        require_within(instance.size, MAX_REQUIRED_EDGES, f"stops for {method}")
     require(
         method != "policy" or not (instance.vehicles or instance.max_length),
         "a policy knows no fleet or length limit; use --method hybrid or search",

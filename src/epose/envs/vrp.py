@@ -51,7 +51,8 @@ class CvrpEnv(Env):
 
     def context_index(self, batch: Batch, state: State) -> Tensor:
         assert state.room is not None
-        return state.room * ROOM_LEVELS // batch.capacity[:, None]
+        # In floats, since a huge capacity times the levels would overflow.
+        return (state.room.double() * ROOM_LEVELS / batch.capacity[:, None]).long()
 
     def choice_features(self, batch: Batch, state: State, choices: Tensor) -> list[Tensor]:
         assert state.room is not None

@@ -1,7 +1,7 @@
 """Spreadsheets and delimited text as rows of text cells."""
 
 import csv
-import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from epose.errors import InputError
 
 _DELIMITERS = ",;\t| "
+_LINE = re.compile(r".*\n|.+")
 
 
 class Row(NamedTuple):
@@ -36,7 +37,7 @@ class Sheet(NamedTuple):
         if not isinstance(self.source, str):
             yield from enumerate(self.source, 1)
             return
-        lines = io.StringIO(self.source)
+        lines = (line[0] for line in _LINE.finditer(self.source))  # lazily: most callers want few
         reader = csv.reader(lines, delimiter=self.delimiter or ",", skipinitialspace=True)
         last_line = 0
         try:

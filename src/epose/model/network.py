@@ -69,9 +69,12 @@ class Network(ABC):
 
     def deadheads(self, origins: np.ndarray, targets: np.ndarray) -> list[list[int] | None]:
         """The arcs of a shortest path for each pair of graph nodes; None where there is none."""
+        if not len(origins):
+            return []
+        direct = self.graph[origins, targets]
+        is_free_turn = (direct > 0) & (direct == self.overshoot[targets])
         paths: list[list[int] | None] = [
-            [] if origin == target else None
-            for origin, target in zip(origins, targets, strict=True)
+            [] if adjoining else None for adjoining in (origins == targets) | is_free_turn
         ]
         # Most gaps are short, and a bounded Dijkstra is far quicker than a full one.
         typical = self.graph.data.mean() if self.graph.nnz else 0.0

@@ -82,7 +82,7 @@ def _square_norm(vectors: Tensor) -> Tensor:
 def _pending_around(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor:
     """Each of `geometry.kernels`, summed over the pending nodes around a choice. (C, K, B, S)"""
     count, states, nodes = pending.shape
-    if states * len(choices) < nodes:  # few choices: read only their rows
+    if states * len(choices) < nodes or not geometry.keeps_kernels:
         rows = geometry.kernel_rows(choices.permute(1, 2, 0).flatten(1))
         sums = pending[:, :, None] @ rows.view(count, states, -1, nodes).mT
         return sums.view(count, states, len(choices), -1).permute(3, 2, 0, 1).contiguous()

@@ -15,7 +15,7 @@ Step = Callable[[State], tuple[State, Tensor]]
 @dataclass
 class _Recorder:
     stream: torch.cuda.Stream
-    latest: torch.cuda.CUDAGraph | None = None  # kept so that the next graph reuses its memory
+    first: torch.cuda.CUDAGraph | None = None  # keeps the memory pool alive for later graphs
 
 
 @cache
@@ -31,7 +31,7 @@ def as_graph(step: Step, start: State) -> Step:
     recorder.stream.wait_stream(torch.cuda.current_stream(device))
     with torch.cuda.stream(recorder.stream):
         step(state)  # lazy tables and workspaces must exist before the capture
-        pool = recorder.latest.pool() if recorder.latest else None
+        pool = recorder.first.pool() if recorder.first else None
         with torch.inference_mode(False):  # or the generators' state would stay bound to that mode
             graph.capture_begin(pool, "thread_local")
         try:
@@ -42,7 +42,8 @@ def as_graph(step: Step, start: State) -> Step:
         finally:
             graph.capture_end()
     torch.cuda.current_stream(device).wait_stream(recorder.stream)
-    recorder.latest = graph
+    # Dropping an older graph now would free the cuBLAS workspace that this one has just recorded.
+    recorder.first = recorder.first or graph
 
     def replay(_: State) -> tuple[State, Tensor]:
         graph.replay()

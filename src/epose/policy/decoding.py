@@ -1,5 +1,7 @@
 """Decoding strategies: each gives the best of its rollouts for every instance."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Generator, Tensor
 
@@ -12,10 +14,23 @@ STRATEGIES = ("greedy", "sampling", "multistart", "augment")
 SAMPLES = 1280
 SYMMETRIES = 8
 
-# Rollouts go in chunks. The limits are on states times nodes, and on instances times nodes.
-_CPU_CHUNK = (130_000, 12_800)
-_GPU_CHUNK = (50_000_000, 400_000)
-_MAX_PAIRS = {True: 4_000_000, False: 100_000_000}  # instances times nodes squared, by is_cpu
+
+class _Chunk(NamedTuple):
+    """The most that is decoded at once: what suits a CPU's cache, or a GPU's memory."""
+
+    states: int
+    states_by_nodes: int
+    instances_by_nodes: int
+    node_pairs: int
+
+    def shape(self, nodes: int) -> tuple[int, int]:
+        """The most instances, and the most states among them."""
+        instances = min(self.instances_by_nodes // nodes, self.node_pairs // nodes**2)
+        return max(1, instances), max(1, min(self.states, self.states_by_nodes // nodes))
+
+
+_CPU_CHUNK = _Chunk(2600, 130_000, 12_800, 4_000_000)
+_GPU_CHUNK = _Chunk(200_000, 20_000_000, 400_000, 40_000_000)
 
 
 @torch.inference_mode()
@@ -43,19 +58,21 @@ def decode(
         first = env.default_first(batch)[:, None].expand(-1, 1 if strategy == "greedy" else samples)
     generator = Generator(device).manual_seed(seed) if strategy == "sampling" else None
 
-    state_limit, node_limit = _CPU_CHUNK if batch.coords.is_cpu else _GPU_CHUNK
-    pair_limit = _MAX_PAIRS[batch.coords.is_cpu] // batch.nodes
-    step = max(1, min(state_limit // first.shape[1], node_limit, pair_limit) // batch.nodes)
+    instances, states = (_CPU_CHUNK if batch.coords.is_cpu else _GPU_CHUNK).shape(batch.nodes)
+    step = max(1, min(instances, states // first.shape[1]))
+    blocks = -(-first.shape[1] // states)  # more than one only where the step is 1
     walks: list[Tensor] = []
     lengths = []
     for start in range(0, batch.size, step):
         chunk = batch.select(slice(start, start + step))
-        found = roll_out(policy, chunk, first[start : start + step], generator).walks
-        best_walks, best_lengths = _shortest(found, env.lengths(chunk, found))
-        walks += best_walks.unbind()
-        lengths.append(best_lengths)
+        for block in first[start : start + step].tensor_split(blocks, dim=1):
+            found = roll_out(policy, chunk, block, generator).walks
+            best_walks, best_lengths = _shortest(found, env.lengths(chunk, found))
+            walks += best_walks.unbind()
+            lengths.append(best_lengths)
     padded = torch.nn.utils.rnn.pad_sequence(walks, batch_first=True)
-    return _shortest(padded.unflatten(0, (-1, copies)), torch.cat(lengths).view(-1, copies))
+    rivals = (-1, copies * blocks)
+    return _shortest(padded.unflatten(0, rivals), torch.cat(lengths).view(rivals))
 
 
 def _shortest(walks: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:

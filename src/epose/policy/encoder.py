@@ -49,7 +49,8 @@ class EncoderLayer(nn.Module):
 class Encoder(nn.Module):
     def __init__(self, settings: PolicySettings, feature_count: int) -> None:
         super().__init__()
-        self.distance_bias, self.sees_crowding = settings.distance_bias, settings.local_choices > 0
+        self.distance_bias = settings.distance_bias
+        self.sees_crowding = settings.distance_bias or settings.local_choices > 0
         feature_count += len(SURROUNDING_RANKS) * self.sees_crowding
         self.embed = nn.Linear(feature_count, settings.width)
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))

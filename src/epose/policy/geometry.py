@@ -19,6 +19,7 @@ class Geometry:
 
     def __init__(self, batch: Batch, env: Env) -> None:
         self.batch, self.env = batch, env
+        self.keeps_kernels = batch.nodes <= _KERNEL_TABLE_UP_TO
 
     @cached_property
     def lengths(self) -> Tensor:
@@ -82,9 +83,7 @@ class Geometry:
 
     def kernel_rows(self, nodes: Tensor) -> Tensor:
         """Some rows of `kernels`, without the table where that is large. (B, M) -> (B, M, C, N)"""
-        if self.batch.nodes > _KERNEL_TABLE_UP_TO:
-            return self._kernels_around(nodes)
-        return take_rows(self.kernels, nodes)
+        return take_rows(self.kernels, nodes) if self.keeps_kernels else self._kernels_around(nodes)
 
     def _kernels_around(self, nodes: Tensor) -> Tensor:
         distances = take_rows(self.lengths, nodes).div_(self.spacing)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from epose.errors import require
+from epose.errors import require, require_choice, require_ranges
 
 
 @dataclass
@@ -20,19 +20,11 @@ class PolicySettings:
     local_heads: int
 
     def __post_init__(self) -> None:
-        for name in (
-            "width",
-            "heads",
-            "feed_forward",
-            "local_width",
-            "local_layers",
-            "local_heads",
-        ):
-            require(getattr(self, name) >= 1, f"policy.{name} must be at least 1")
-        for name in ("layers", "local_choices"):
-            require(getattr(self, name) >= 0, f"policy.{name} cannot be negative")
+        sizes = ("width", "heads", "feed_forward", "local_width", "local_layers", "local_heads")
+        require_ranges(self, "policy.", **dict.fromkeys(sizes, (1, None)))
+        require_ranges(self, "policy.", layers=(0, None), local_choices=(0, None))
         require(
             self.width % self.heads == 0,
             f"policy.width={self.width} must be a multiple of policy.heads={self.heads}",
         )
-        require(self.norm in ("layer", "batch"), f"policy.norm={self.norm}: use layer or batch")
+        require_choice("policy.norm", self.norm, ("layer", "batch"))

@@ -4,8 +4,9 @@ import numpy as np
 
 from epose.jit import inline, kernel
 from epose.search.directions import redirect_changes
-from epose.search.exchanges import Scratch, accept_all, rewrite_route, sweep
+from epose.search.exchanges import sweep
 from epose.search.recreate import recreate
+from epose.search.rewriting import Scratch, accept_all, rewrite_route
 from epose.search.routes import UNROUTED, Routes, owe, revalue, set_arc, settle, write_plan
 from epose.search.ruin import ruin
 from epose.search.settings import Moves

@@ -15,7 +15,7 @@ from epose.stopping import Budget
 from epose.tasks.model import Plan, Tasks, task_sources
 from epose.tracking import Tracker
 
-DEFAULT_MOVES, DEFAULT_SCHEDULE = Moves(), Schedule()
+DEFAULT_SCHEDULE = Schedule()
 _SMALLEST_TOUR = 9  # below this there is no room for a double bridge
 _RECORDS = 400
 # From half-way on, threads regularly all continue from the best working solution.
@@ -47,7 +47,6 @@ def prepare_runs(
     seed: int,
     threads: int,
     start: Plan | None = None,
-    moves: Moves = DEFAULT_MOVES,
     schedule: Schedule = DEFAULT_SCHEDULE,
 ) -> Sequence[Run]:
     generators = np.random.default_rng(seed).spawn(threads)
@@ -55,7 +54,7 @@ def prepare_runs(
         tour = TourProblem(tasks, _plane(instance), start)
         return [TourRun(tour, generator) for generator in generators]
     fleet = FleetProblem(tasks, 1 if tasks.single_route else instance.vehicles, start)
-    return [FleetRun(fleet, generator, moves, schedule) for generator in generators]
+    return [FleetRun(fleet, generator, Moves(), schedule) for generator in generators]
 
 
 def _plane(instance: Instance) -> np.ndarray | None:

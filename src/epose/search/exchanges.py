@@ -3,18 +3,15 @@
 They need running totals along each route, so they come in sweeps over the whole solution.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from epose.jit import helper, inline, unsigned
-from epose.search.directions import TURNS, redirect
+from epose.search.directions import redirect
+from epose.search.rewriting import Scratch, accept_all, rewrite_route
 from epose.search.routes import (
     UNROUTED,
     Routes,
-    connect,
     penalty,
-    revalue,
     route_value,
     set_arc,
     settle,
@@ -23,20 +20,6 @@ from epose.search.settings import Moves
 from epose.tasks.distances import distance
 from epose.tasks.model import Tasks, flipped
 from epose.tasks.random import below, uniform
-
-# Totals from the depot up to and including a visit.
-PREFIX = np.dtype([("place", np.int64), ("load", np.int64), ("length", np.float64)])
-
-
-class Scratch(NamedTuple):
-    prefixes: np.ndarray  # PREFIX, per visit
-    order: np.ndarray  # visits, while routes are being rewritten
-    turns: np.ndarray  # TURNS, per visit
-
-
-def empty_scratch(state: Routes) -> Scratch:
-    count = len(state.visits)
-    return Scratch(np.zeros(count, PREFIX), np.zeros(count, np.uint32), np.zeros(count, TURNS))
 
 
 @helper
@@ -64,15 +47,6 @@ def sweep(
                 if UNROUTED not in (state.visits[own].route, state.visits[theirs].route):
                     allowance -= _offer(tasks, state, scratch, own, theirs, allowance)
     accept_all(tasks, state)
-
-
-@helper
-def accept_all(tasks: Tasks, state: Routes) -> None:
-    for index in range(len(state.visits)):
-        state.accepted_visits[index] = state.visits[index]
-    for index in range(len(state.routes)):
-        state.accepted_routes[index] = state.routes[index]
-    revalue(tasks, state)
 
 
 @inline
@@ -181,23 +155,3 @@ def _collect(
             set_arc(tasks, visit, flipped(tasks, visit.arc))
         index = visit.prev if backwards else visit.next
     return end
-
-
-@helper
-def rewrite_route(
-    tasks: Tasks, state: Routes, scratch: Scratch, index: int, start: int, end: int
-) -> None:
-    """Make a route of `scratch.order[start:end]`, with fresh totals."""
-    route, before = state.routes[index], unsigned(index)
-    route.size, route.load, route.travel, route.duration = 0, 0, 0.0, 0.0
-    for current in scratch.order[start:end]:
-        visit, prefix = state.visits[current], scratch.prefixes[current]
-        visit.route = index
-        route.size += 1
-        route.load += visit.amount
-        route.travel += connect(tasks, state, before, current)
-        route.duration += tasks.duration[visit.arc >> 1]
-        prefix.place, prefix.load = route.size, route.load
-        prefix.length = route.travel + route.duration
-        before = current
-    route.travel += connect(tasks, state, before, index)

@@ -4,13 +4,13 @@ import numpy as np
 
 from epose.search.annealing import anneal, load_plan, working_plan
 from epose.search.construction import filled_plan, greedy_plan, savings_plan
-from epose.search.exchanges import Scratch, empty_scratch
+from epose.search.rewriting import Scratch, empty_scratch
 from epose.search.routes import Routes, empty_routes
 from epose.search.settings import Moves, Schedule
+from epose.tasks.costs import total_cost
 from epose.tasks.model import DEPOT, Plan, Tasks
 from epose.tasks.neighbours import nearest_tasks, typical_gap
 from epose.tasks.random import random_state
-from epose.tasks.split import total_cost
 from epose.tuning import KdeTuner
 
 _PENALTY_RANGE = 1e7

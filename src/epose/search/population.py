@@ -14,6 +14,7 @@ from epose.search.settings import Moves, Schedule
 from epose.tasks.model import DEPOT, Plan
 
 _DECIDE_AT = 0.02  # by this progress the number of iterations can be foreseen
+_MOST_ROUTES_TO_BREED = 2000  # crossover compares every pair
 
 
 class Member(NamedTuple):
@@ -87,7 +88,7 @@ class FleetRun:
         founding = schedule.founding_share * expected_iterations
         founders = min(int(founding / (schedule.founder_effort * self.size)), schedule.max_members)
         routes = (self.annealer.working().arcs == DEPOT).sum()
-        if founders >= schedule.min_members and routes > 1:
+        if founders >= schedule.min_members and 1 < routes <= _MOST_ROUTES_TO_BREED:
             self.founders, self.length = founders, founding / founders
 
     def _begin_next(self) -> None:

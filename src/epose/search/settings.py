@@ -14,6 +14,7 @@ class Moves(NamedTuple):
     top_up_chance: float = 0.7  # that a split task first fills up a route that already visits it
     blink: float = 0.03  # chance of overlooking a position
     # Directions are re-chosen if the result is within this many typical gaps of being accepted.
+    # `Annealer` turns it into a cost for the kernels.
     turn_slack: float = 4.0
     neighbours: int = 20  # a task is tried beside this many of its nearest
     short_route: int = 25  # a ruined route up to this size is searched in full

@@ -7,11 +7,11 @@ from epose.jit import kernel
 from epose.search.construction import greedy_plan
 from epose.search.lin_kernighan import Graph, descend, keep_if_best, kick_and_repair
 from epose.search.tour import tour_of
+from epose.tasks.costs import total_cost
 from epose.tasks.distances import Distances, distance
 from epose.tasks.model import Plan, Tasks
 from epose.tasks.neighbours import nearest_tasks
 from epose.tasks.random import random_state
-from epose.tasks.split import total_cost
 
 NEAREST = 5
 CANDIDATES = 10

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from epose.model.instance import Id
 from epose.streets.selection import DRIVABLE
 
@@ -17,6 +19,19 @@ class Way(NamedTuple):
     nodes: list[Id]  # in the direction of travel, if it is one-way
     oneway: bool
     tags: Mapping[str, Any]
+
+
+class Piece(NamedTuple):
+    """A stretch of one way between two junctions."""
+
+    number: int
+    way: Way
+    nodes: list[Id]
+    shape: np.ndarray  # (k, 2) lat, lon
+    metres: float
+    oneway: bool
+    wanted: bool = False
+    demand: float = 0.0
 
 
 class Restriction(NamedTuple):

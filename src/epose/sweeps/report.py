@@ -50,7 +50,7 @@ def _write_tables(groups: dict, keys: list[str], folder: Path) -> None:
 
 
 def _mean_curve(runs: list[list[Record]], x: str) -> list[tuple[float, float]]:
-    """Runs validate at different moments, so their k-th validations are averaged."""
+    """Runs validate at different moments, so each is resampled before averaging."""
     moments = np.linspace(0, 1, max(map(len, runs)))
 
     def resampled(run: list[Record], name: str) -> np.ndarray:

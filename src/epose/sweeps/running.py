@@ -8,6 +8,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import joblib
+
 from epose.files import make_folder
 from epose.sweeps.grid import Job, read_jobs
 from epose.sweeps.report import write_report
@@ -19,9 +21,8 @@ def run_sweep(path: Path, overrides: list[str], folder: Path, workers: int) -> i
     jobs = read_jobs(path, overrides)
     make_folder(folder)
     # Runs side by side share the cores, as ranks do.
-    threads = (
-        {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // workers))} if workers > 1 else {}
-    )
+    share = max(1, joblib.cpu_count(only_physical_cores=True) // workers)
+    threads = {"OMP_NUM_THREADS": str(share)} if workers > 1 else {}
     pool = ThreadPoolExecutor(workers)
     try:
         logs = list(pool.map(lambda job: _run(job, folder / _name(job), threads), jobs))
