@@ -16,12 +16,12 @@ from epose.lit_models.evaluation import evaluate
 COUNTS = {"greedy": 1000, "multistart": 128, "augment": 128, "sampling": 128}
 
 
-def cell(problem: str, size: int, decode: str, out: Path) -> str:
-    folder = out / f"{problem}{size}-{decode}"
+def cell(problem: str, size: int, decode: str, count: int, out: Path) -> str:
+    folder = out / f"{problem}{size}-{decode}" / str(count)
     if not (folder / "results.json").exists():
         shutil.rmtree(folder, ignore_errors=True)
         overrides = [f"ckpt=pretrained/{problem}", f"decode={decode}", f"out_dir={folder}"]
-        evaluate([*overrides, f"data.size={size}", f"data.count={COUNTS[decode]}"])
+        evaluate([*overrides, f"data.size={size}", f"data.count={count}"])
     results = json.loads((folder / "results.json").read_text())
     gap = "" if results["gap_percent"] is None else f"{results['gap_percent']:.2f}%, "
     return f"{results['mean_length']:.3f}, {gap}{results['seconds']:.0f} s"
@@ -33,11 +33,15 @@ def main() -> None:
     parser.add_argument("--problems", nargs="+", default=list(ENVS), choices=list(ENVS))
     parser.add_argument("--sizes", nargs="+", type=int, default=[20, 50, 100, 200])
     parser.add_argument("--decode", nargs="+", default=list(COUNTS), choices=list(COUNTS))
+    parser.add_argument("--count", type=int, help=f"instances per cell, instead of {COUNTS}")
     chosen = parser.parse_args()
     print(f"| Set | {' | '.join(chosen.decode)} |\n|{' --- |' * (1 + len(chosen.decode))}")
     for problem in chosen.problems:
         for size in chosen.sizes:
-            cells = [cell(problem, size, decode, chosen.out) for decode in chosen.decode]
+            cells = [
+                cell(problem, size, decode, chosen.count or COUNTS[decode], chosen.out)
+                for decode in chosen.decode
+            ]
             print(f"| {problem.upper()}{size} | {' | '.join(cells)} |", flush=True)
 
 

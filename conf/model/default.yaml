@@ -9,8 +9,8 @@ final_rate_factor: 0.03  # the rate falls linearly to this share over the budget
 max_grad_norm: 1.0
 
 fresh_updates: 4         # each batch is cut into this many updates
-replay_updates: 8        # further updates per batch, each on a stored part
-replay_capacity: 200000  # transitions
+replay_updates: 1        # further updates per batch, each on a stored part
+replay_capacity: 100000  # transitions
 replay_symmetries: true  # replay each instance under a random symmetry of the square
 max_ratio: 4.0           # importance ratios are truncated at this
 transition_share: 0.1    # of the transitions, drawn for the gradient; also scales searched walks
