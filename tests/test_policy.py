@@ -206,3 +206,12 @@ def test_a_huge_capacity_does_not_overflow(problem):
     batch = batch._replace(capacity=torch.full((3,), 10**18))
     state = policy.env.reset(batch, policy.env.default_first(batch)[:, None])
     assert policy.env.context_index(batch, state).flatten().tolist() == [100] * 3
+
+
+@pytest.mark.parametrize("problem", ENVS)
+def test_merging_equal_states_changes_no_sample(problem, monkeypatch):
+    policy, batch = policy_and_batch(problem, "default", size=9)
+    one = batch.select(slice(1))._replace(coords=torch.rand_like(batch.coords[:1]))
+    merged = sample(policy, one, 300)
+    monkeypatch.setattr("epose.policy.rollout._MERGE_FROM_ROLLOUTS", 301)
+    torch.testing.assert_close(merged, sample(policy, one, 300))

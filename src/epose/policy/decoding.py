@@ -29,7 +29,7 @@ class _Chunk(NamedTuple):
         return max(1, instances), max(1, min(self.states, self.states_by_nodes // nodes))
 
 
-_CPU_CHUNK = _Chunk(2600, 130_000, 12_800, 4_000_000)
+_CPU_CHUNK = _Chunk(2500, 260_000, 12_800, 4_000_000)
 _GPU_CHUNK = _Chunk(200_000, 20_000_000, 400_000, 40_000_000)
 
 

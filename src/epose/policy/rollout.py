@@ -11,10 +11,12 @@ from epose.envs import Batch, State
 from epose.errors import EposeError
 from epose.policy.cuda_graph import as_graph
 from epose.policy.lookahead import greedy_states
+from epose.policy.merging import distinct_states
 from epose.policy.network import Policy
 
 _TABULATE_FROM_ROLLOUTS = 6
 _TABULATE_UP_TO_NODES = 1000
+_MERGE_FROM_ROLLOUTS = 200
 
 
 class Rollouts(NamedTuple):
@@ -55,8 +57,11 @@ def _steps(
         yield from zip(greedy_states(policy, encoding, state), repeat(certain))
     draws = torch.zeros_like(certain)
 
+    merges = current.is_cpu and batch.size == 1 and current.numel() >= _MERGE_FROM_ROLLOUTS
+
     def advance(state: State) -> tuple[State, Tensor]:
-        logits = policy.logits(encoding, state, env.mask(batch, state))
+        scored, positions = distinct_states(state) if merges else (state, slice(None))
+        logits = policy.logits(encoding, scored, env.mask(batch, scored))[:, positions]
         action, prob = _sample(logits, draws) if generator else (logits.argmax(-1), certain)
         return env.step(batch, state, action), prob
 

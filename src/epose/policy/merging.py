@@ -1,0 +1,23 @@
+"""Scoring each distinct state once. Samples from a trained policy meet in the same states often."""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from epose.envs import State
+
+
+def distinct_states(state: State) -> tuple[State, Tensor]:
+    """One instance's different states (1, U), and each state's position among them (S,)."""
+    count = state.current.shape[1]
+    rows = torch.cat([field.reshape(count, -1).long() for field in state if field is not None], 1)
+    # Comparing whole rows is far slower, and 64-bit hashes all but never collide.
+    keys, positions = rows.mul_(_hash_factors(rows.shape[1])).sum(1).unique(return_inverse=True)
+    examples = torch.empty_like(keys).scatter_(0, positions, torch.arange(count))
+    return state.select(examples[None]), positions
+
+
+@cache
+def _hash_factors(count: int) -> Tensor:
+    return torch.randint(-(2**63), 2**63 - 1, (count,), generator=torch.Generator().manual_seed(0))
