@@ -1,6 +1,6 @@
-"""Put a run's policy into the package, with its config, budget and command.
+"""Put a run's policy into the package, with its config and each stage's command and budget.
 
-python benchmarks/export_weights.py RUN/checkpoints/last.ckpt
+python benchmarks/export_weights.py RUN/checkpoints/last.ckpt "python src/train.py OVERRIDES"
 """
 
 import sys
@@ -9,9 +9,10 @@ from epose.policy.checkpoints import checkpoint_path, export_policy, read_checkp
 
 if __name__ == "__main__":
     checkpoint = read_checkpoint(sys.argv[1])
-    problem, used = checkpoint["config"]["problem"], checkpoint["callbacks"]["Supervisor"]
-    provenance = {
-        "budget": {"seconds": round(used["seconds"]), "instances": used["instances"]},
-        "command": f"python src/train.py experiment=pretrained_{problem}",
-    }
-    export_policy(checkpoint, checkpoint_path(f"pretrained/{problem}"), provenance)
+    config, used = checkpoint["config"], checkpoint["callbacks"]["Supervisor"]
+    earlier = read_checkpoint(config["init"])["stages"] if config["init"] else []
+    budget = {"seconds": round(used["seconds"]), "instances": used["instances"]}
+    stages = [*earlier, {"command": sys.argv[2], **budget}]
+    export_policy(
+        checkpoint, checkpoint_path(f"pretrained/{config['problem']}"), {"stages": stages}
+    )

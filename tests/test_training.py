@@ -15,9 +15,10 @@ from epose.lit_models.config import train_settings
 from epose.lit_models.training import train
 from epose.tracking import CsvLog, WandbLog
 
-# The shipped SDVRP weights bring a network of their own, which is too large for these tests.
+# Those that start from shipped weights bring a network too large for these tests.
 EXPERIMENTS = sorted(
-    {path.stem for path in (ROOT / "conf" / "experiment").iterdir()} - {"pretrained_sdvrp"}
+    {path.stem for path in (ROOT / "conf" / "experiment").iterdir()}
+    - {"pretrained_sdvrp", "polish"}
 )
 
 

@@ -1,5 +1,5 @@
 # @package _global_
-# How pretrained/cvrp was trained.
+# The first stage of pretrained/cvrp.
 defaults:
   - pretrained_tsp
 

@@ -1,5 +1,5 @@
 # @package _global_
-# How pretrained/sdvrp was trained: splitting changes little, so it starts from the CVRP weights.
+# The first stage of pretrained/sdvrp. Splitting changes little, so it starts from the CVRP weights.
 defaults:
   - pretrained_tsp
 

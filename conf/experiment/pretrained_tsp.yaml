@@ -1,5 +1,5 @@
 # @package _global_
-# How pretrained/tsp was trained.
+# The first stage of pretrained/tsp.
 problem: tsp
 data:
   size: 100
