@@ -40,7 +40,9 @@ def _write_tables(groups: dict, keys: list[str], folder: Path) -> None:
         means, deviations = finals.mean(axis=0), finals.std(axis=0, ddof=min(1, len(runs) - 1))
         rows.append([*values, len(runs), *np.stack([means, deviations], axis=1).ravel().tolist()])
         spreads = [
-            "" if np.isnan(mean) else f"{mean:.{digits}f} ± {deviation:.{digits}f}"
+            ""
+            if np.isnan(mean)
+            else f"{mean:.{digits}f}" + f" ± {deviation:.{digits}f}" * (len(runs) > 1)
             for mean, deviation, digits in zip(means, deviations, (3, 2, 0, 0), strict=True)
         ]
         shown.append([*values, len(runs), *spreads])
