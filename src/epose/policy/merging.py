@@ -7,8 +7,27 @@ from torch import Tensor
 
 from epose.envs import State
 
+_WORTHWHILE_SHARE = 0.85  # of distinct states
+_PAUSE_STEPS = 12
 
-def distinct_states(state: State) -> tuple[State, Tensor]:
+
+class Merger:
+    """Follows one rollout of one instance, and pauses while too few states are equal."""
+
+    def __init__(self) -> None:
+        self.pause = 0
+
+    def __call__(self, state: State) -> tuple[State, Tensor | slice]:
+        if self.pause:
+            self.pause -= 1
+            return state, slice(None)
+        distinct, positions = _distinct_states(state)
+        if distinct.current.numel() > _WORTHWHILE_SHARE * len(positions):
+            self.pause = _PAUSE_STEPS
+        return distinct, positions
+
+
+def _distinct_states(state: State) -> tuple[State, Tensor]:
     """One instance's different states (1, U), and each state's position among them (S,)."""
     count = state.current.shape[1]
     rows = torch.cat([field.reshape(count, -1).long() for field in state if field is not None], 1)

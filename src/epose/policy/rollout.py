@@ -11,7 +11,7 @@ from epose.envs import Batch, State
 from epose.errors import EposeError
 from epose.policy.cuda_graph import as_graph
 from epose.policy.lookahead import greedy_states
-from epose.policy.merging import distinct_states
+from epose.policy.merging import Merger
 from epose.policy.network import Policy
 
 _TABULATE_FROM_ROLLOUTS = 6
@@ -58,9 +58,10 @@ def _steps(
     draws = torch.zeros_like(certain)
 
     merges = current.is_cpu and batch.size == 1 and current.numel() >= _MERGE_FROM_ROLLOUTS
+    merge = Merger()
 
     def advance(state: State) -> tuple[State, Tensor]:
-        scored, positions = distinct_states(state) if merges else (state, slice(None))
+        scored, positions = merge(state) if merges else (state, slice(None))
         logits = policy.logits(encoding, scored, env.mask(batch, scored))[:, positions]
         action, prob = _sample(logits, draws) if generator else (logits.argmax(-1), certain)
         return env.step(batch, state, action), prob
