@@ -8,6 +8,7 @@ import hydra
 import numpy as np
 import pytest
 import torch
+import wandb
 from lightning import Callback
 from support import ROOT, TINY_TRAINING, needs_gpu
 
@@ -97,10 +98,19 @@ def test_no_run_overwrites_another(cli):
     )
 
 
-def test_wandb_runs_offline_without_a_key(monkeypatch, tmp_path):
+@pytest.fixture
+def unset_wandb(monkeypatch, tmp_path):
+    """W&B as a new user has it. It keeps its settings for the life of the process."""
     for name in ("WANDB_MODE", "WANDB_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("NETRC", str(tmp_path / "none"))
+    monkeypatch.setenv("WANDB_CONFIG_DIR", str(tmp_path))
+    wandb.teardown()
+    yield
+    wandb.teardown()
+
+
+def test_wandb_runs_offline_without_a_key(unset_wandb):
     folder = train([*TINY_TRAINING, "trainer.max_steps=2", "logger=wandb"])
     (log,) = folder.glob("wandb/offline-run-*/*.wandb")
     assert b"val_length" in log.read_bytes()
@@ -191,12 +201,21 @@ def test_initial_weights_must_suit_the_run(override, cause, cli):
     assert cause in cli("train", "init=pretrained/tsp", override)[2]
 
 
-def test_a_key_leaves_the_mode_to_the_users_own_wandb_settings(monkeypatch):
-    monkeypatch.delenv("WANDB_MODE")
-    monkeypatch.setenv("WANDB_API_KEY", "x")
-    with mock.patch("wandb.init") as init:
+def wandb_mode_with_a_key():
+    with mock.patch("wandb.init") as init, mock.patch("wandb.login", return_value=True):
         WandbLog(Path(), "run").on_start()
-    assert init.call_args.kwargs["mode"] is None
+    return init.call_args.kwargs["mode"]
+
+
+def test_wandb_mode_is_obeyed_when_set_after_the_first_run(unset_wandb, monkeypatch):
+    assert wandb_mode_with_a_key() == "online"
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    assert wandb_mode_with_a_key() == "offline"
+
+
+def test_wandbs_own_settings_file_is_obeyed(unset_wandb):
+    Path("settings").write_text("[default]\nmode = disabled\n")
+    assert wandb_mode_with_a_key() == "disabled"
 
 
 def test_settings_compose_inside_another_hydra_application(tmp_path):

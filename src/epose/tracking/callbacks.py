@@ -107,7 +107,7 @@ class ConvergencePlot(History):
 
 
 class WandbLog(Callback):
-    """Logs to Weights & Biases; offline unless there is a key or WANDB_MODE says otherwise."""
+    """Logs to Weights & Biases; offline when there is no key."""
 
     def __init__(self, folder: Path, name: str, config: dict[str, Any] | None = None) -> None:
         self.folder, self.name, self.config = folder, name, config
@@ -115,8 +115,10 @@ class WandbLog(Callback):
     def on_start(self) -> None:
         import wandb
 
-        # Naming a mode would overrule the user's own `wandb offline` or `wandb disabled`.
-        mode: Any = None if os.environ.get("WANDB_MODE") or _has_wandb_key() else "offline"
+        # W&B reads the variable once per process, so a later change has to be passed on.
+        mode: Any = os.environ.get("WANDB_MODE") or wandb.setup().settings.mode
+        if mode == "online" and not wandb.login(prompt=False, verify=False):
+            mode = "offline"
         self.run = wandb.init(
             project=os.environ.get("WANDB_PROJECT", "epose"),
             name=self.name,
@@ -132,10 +134,3 @@ class WandbLog(Callback):
 
     def on_end(self) -> None:
         self.run.finish()
-
-
-def _has_wandb_key() -> bool:
-    from requests.utils import get_netrc_auth
-
-    server = os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
-    return bool(os.environ.get("WANDB_API_KEY") or get_netrc_auth(server))
