@@ -10,28 +10,10 @@ import torch
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, IterableDataset
 
-from epose.datamodules.generators import DISTRIBUTIONS, generate
-from epose.datamodules.standard import SET_SIZE, reference_lengths, standard_set
+from epose.datamodules.generators import generate
+from epose.datamodules.settings import DataSettings
+from epose.datamodules.standard import reference_lengths, standard_set
 from epose.envs import ENVS, Batch
-from epose.errors import require_choice, require_ranges
-from epose.model.options import MAX_POLICY_NODES, require_within
-
-
-@dataclass
-class DataSettings:
-    """conf/data explains each setting."""
-
-    size: int
-    min_size: int | None
-    distribution: str
-    batch_size: int
-    validation_count: int
-
-    def __post_init__(self) -> None:
-        require_within(self.size, MAX_POLICY_NODES, "nodes (data.size)")
-        require_ranges(self, "data.", size=(3, None), min_size=(3, self.size))
-        require_ranges(self, "data.", batch_size=(1, None), validation_count=(1, SET_SIZE))
-        require_choice("data.distribution", self.distribution, DISTRIBUTIONS)
 
 
 class ValidationShard(NamedTuple):

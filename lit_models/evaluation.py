@@ -21,7 +21,7 @@ from epose.files import write_text
 from epose.formats.json_solution import solution_to_dict
 from epose.lit_models.config import evaluation_settings
 from epose.lit_models.devices import choose_accelerator
-from epose.lit_models.metrics import RoutingMetrics
+from epose.lit_models.gaps import length_figures, length_sums
 from epose.lit_models.settings import EvaluationData
 from epose.model.arrays import from_coordinates
 from epose.model.checker import check
@@ -61,16 +61,16 @@ def evaluate(overrides: Sequence[str]) -> tuple[dict[str, Any], Path]:
         for instance, plan in zip(instances, plans, strict=True)
     ]
     lengths = torch.tensor([solution.cost for solution in solutions], dtype=torch.float64)
-    metrics = RoutingMetrics()
-    metrics.update(lengths, torch.tensor(references), seconds)
+    figures = length_figures(length_sums(lengths, torch.tensor(references)))
     results: dict[str, Any] = {
         "problem": problem,
         "size": batch.nodes - policy.env.has_depot,
         "decode": settings.decode,
     }
-    for name, figure in metrics.compute().items():
+    for name, figure in figures.items():
         value = int(figure) if name.endswith("count") else float(figure)
         results[name] = None if math.isnan(value) else value
+    results["seconds"] = seconds
     write_text(folder / "solutions.json", json.dumps(list(map(solution_to_dict, solutions))))
     write_text(folder / "results.json", json.dumps(results, indent=2) + "\n")
     plot_routes(instances[0], solutions[0], folder / "routes.png")

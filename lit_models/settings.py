@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from epose.datamodules.routing import DataSettings
+from epose.datamodules.settings import DataSettings
 from epose.envs import ENVS
 from epose.errors import InputError, require, require_choice, require_ranges
 from epose.policy.decoding import STRATEGIES

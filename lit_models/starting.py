@@ -2,22 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from typing import NamedTuple
 
 from epose.envs import ENVS
 from epose.errors import require
 from epose.lit_models.config import train_settings
 from epose.lit_models.settings import TrainSettings
 from epose.policy.checkpoints import load_policy, read_checkpoint
+from epose.policy.network import Policy
 
 
-def settings_and_first_step(overrides: Sequence[str]) -> tuple[TrainSettings, int]:
-    if path := train_settings([o for o in overrides if o.startswith("ckpt=")]).ckpt:
+class Start(NamedTuple):
+    settings: TrainSettings
+    step: int = 0
+    policy: Policy | None = None  # whose weights to take over
+
+
+def start_of(overrides: Sequence[str]) -> Start:
+    resuming = [override for override in overrides if override.startswith("ckpt=")]
+    if resuming and (path := train_settings(resuming).ckpt):
         return _resumed(path, overrides)
     settings = train_settings(overrides)
-    return _with_network_of(settings.init, settings) if settings.init else settings, 0
+    return _from_weights(settings.init, settings) if settings.init else Start(settings)
 
 
-def _with_network_of(path: str, settings: TrainSettings) -> TrainSettings:
+def _from_weights(path: str, settings: TrainSettings) -> Start:
     policy = load_policy(read_checkpoint(path))
     require(
         policy.env.has_depot == ENVS[settings.problem].has_depot,
@@ -27,10 +36,10 @@ def _with_network_of(path: str, settings: TrainSettings) -> TrainSettings:
         settings.policy in (policy.settings, train_settings().policy),
         f"init={path} brings its own network; leave out the policy settings",
     )
-    return replace(settings, policy=policy.settings)
+    return Start(replace(settings, policy=policy.settings), policy=policy)
 
 
-def _resumed(path: str, overrides: Sequence[str]) -> tuple[TrainSettings, int]:
+def _resumed(path: str, overrides: Sequence[str]) -> Start:
     checkpoint = read_checkpoint(path)
     require(
         "optimizer_states" in checkpoint,
@@ -57,4 +66,4 @@ def _resumed(path: str, overrides: Sequence[str]) -> tuple[TrainSettings, int]:
         f"{path} has used up its budget after {step} steps and {seconds:.0f} s; "
         "raise trainer.max_steps or trainer.max_time, which count from the start of the run",
     )
-    return settings, step
+    return Start(settings, step)

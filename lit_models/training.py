@@ -8,13 +8,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import joblib
 import torch
 from lightning import Trainer
 from lightning.pytorch.strategies import DDPStrategy
 from omegaconf import OmegaConf
 
 from epose import tracking
+from epose.cores import cores_each
 from epose.datamodules.routing import RoutingDataModule
 from epose.files import write_text
 from epose.lit_models.base import RoutingModule
@@ -22,9 +22,8 @@ from epose.lit_models.baselines import AttentionModel, Pomo
 from epose.lit_models.devices import choose_accelerator
 from epose.lit_models.epose import Epose
 from epose.lit_models.settings import TrainSettings
-from epose.lit_models.starting import settings_and_first_step
+from epose.lit_models.starting import start_of
 from epose.lit_models.supervisor import AtomicCheckpoints, Supervisor
-from epose.policy.checkpoints import load_policy, read_checkpoint
 from epose.run_folders import claim_folder
 
 RULES: dict[str, type[RoutingModule]] = {
@@ -36,7 +35,7 @@ RULES: dict[str, type[RoutingModule]] = {
 
 def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path | None:
     """Train, with any further Lightning `callbacks`. Returns the run's folder on the first rank."""
-    settings, first_step = settings_and_first_step(overrides)
+    settings, first_step, first_policy = start_of(overrides)
     _quieten_lightning()
     torch.set_num_threads(_threads(settings))
     trainer: Any = _trainer(settings, callbacks)
@@ -47,8 +46,8 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
 
     torch.manual_seed(settings.seed)
     module = RULES[settings.model.rule](settings)
-    if settings.init and not settings.ckpt:
-        module.start_from(load_policy(read_checkpoint(settings.init)))
+    if first_policy:
+        module.start_from(first_policy)
     trainer.callbacks.insert(0, Supervisor(module, folder, tracker))
     data = RoutingDataModule(settings.problem, settings.data, settings.seed, first_step)
     with tracker:
@@ -119,7 +118,7 @@ def _threads(settings: TrainSettings) -> int:
         return settings.trainer.threads
     if "OMP_NUM_THREADS" in os.environ:
         return torch.get_num_threads()
-    return max(1, joblib.cpu_count(only_physical_cores=True) // settings.trainer.devices)
+    return cores_each(settings.trainer.devices)
 
 
 def _quieten_lightning() -> None:

@@ -115,15 +115,9 @@ def test_the_buffer_drops_its_oldest_experience():
 
 def test_the_gap_counts_only_instances_with_a_reference():
     metrics = RoutingMetrics()
-    metrics.update(tensor([11.0, 100]), tensor([10, math.nan]), seconds=1)
-    metrics.update(tensor([6.0]), tensor([5.0]), seconds=2)
-    expected = {
-        "count": 3,
-        "mean_length": 39,
-        "gap_percent": 15,
-        "reference_count": 2,
-        "seconds": 3,
-    }
+    metrics.update(tensor([11.0, 100]), tensor([10, math.nan]))
+    metrics.update(tensor([6.0]), tensor([5.0]))
+    expected = {"count": 3, "mean_length": 39, "gap_percent": 15, "reference_count": 2}
     assert {name: float(v) for name, v in metrics.compute().items()} == pytest.approx(expected)
 
 

@@ -51,8 +51,9 @@ def test_imports_point_one_way():
             "epose.compare([i], 'out', runs=1, iterations=2, jobs=1)",
             ["torch", "lightning", "wandb", "osmnx"],
         ),
+        ("import epose.lit_models.evaluation", ["lightning", "torchmetrics", "wandb"]),
     ],
-    ids=["help", "solving"],
+    ids=["help", "solving", "testing"],
 )
 def test_heavy_libraries_stay_unloaded(code, absent):
     check = f"{code}; import sys; print(sorted(set({absent}) & set(sys.modules)))"

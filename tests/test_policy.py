@@ -11,9 +11,9 @@ import epose
 from epose.datamodules.generators import generate
 from epose.envs import ENVS, Batch
 from epose.lit_models.config import train_settings
-from epose.policy import decoding
+from epose.policy import decoding, pending_sums
 from epose.policy.decoding import STRATEGIES, decode
-from epose.policy.geometry import Geometry
+from epose.policy.geometry import SURROUNDING_RANKS, Geometry
 from epose.policy.network import Policy
 from epose.policy.rollout import roll_out
 from epose.policy.solutions import walks_to_plans
@@ -107,17 +107,26 @@ def test_guessing_ahead_gives_the_walk_of_single_steps(problem):
 
 
 @pytest.mark.parametrize("problem", ENVS)
-def test_kernels_are_summed_alike_in_all_three_ways(problem, monkeypatch):
+@pytest.mark.parametrize("way", ["pending_sums", "_around_every_node", "_from_copied_rows"])
+@pytest.mark.parametrize("has_table", [True, False])
+def test_kernels_are_summed_alike_in_every_way(problem, way, has_table, monkeypatch):
     policy, batch = policy_and_batch(problem, "default", size=30)
-    states = policy.env.states_along(batch, sample(policy, batch, 1).walks)
+    pending = policy.env.states_along(batch, sample(policy, batch, 1).walks).pending
+    choices = torch.randint(batch.nodes, (4, *pending.shape[:2]))
+    rows = Geometry(batch, policy.env).kernels[torch.arange(3)[:, None], choices]
+    monkeypatch.setattr("epose.policy.geometry._BLOCK_PAIRS", 700)
+    geometry = Geometry(batch, policy.env)
+    geometry.keeps_kernels = has_table
+    found = getattr(pending_sums, way)(geometry, pending, choices)
+    torch.testing.assert_close(found, torch.einsum("kbscn,bsn->ckbs", rows, pending))
 
-    def logits(state):
-        return policy.logits(policy.encode(batch), state, policy.env.mask(batch, state))
 
-    expected, few = logits(states)[:, 5:7], states.select(torch.tensor([[5, 6]] * 3))
-    torch.testing.assert_close(logits(few), expected)
-    monkeypatch.setattr("epose.policy.geometry._KERNEL_TABLE_UP_TO", 0)
-    torch.testing.assert_close(logits(few), expected)
+@given(seeds, st.sampled_from(list(ENVS)), st.integers(1, 30))
+def test_crowding_is_measured_to_the_true_nearest_nodes(seed, problem, size):
+    policy, batch = policy_and_batch(problem, "default", size, seed)
+    geometry = Geometry(batch, policy.env)
+    ranks = torch.tensor(SURROUNDING_RANKS).clamp(max=batch.nodes - 1)
+    torch.testing.assert_close(geometry._nearest, geometry.lengths.sort().values[..., ranks])
 
 
 @pytest.mark.parametrize("problem", ENVS)
@@ -213,5 +222,5 @@ def test_merging_equal_states_changes_no_sample(problem, monkeypatch):
     policy, batch = policy_and_batch(problem, "default", size=9)
     one = batch.select(slice(1))._replace(coords=torch.rand_like(batch.coords[:1]))
     merged = sample(policy, one, 300)
-    monkeypatch.setattr("epose.policy.rollout._MERGE_FROM_ROLLOUTS", 301)
+    monkeypatch.setattr("epose.policy.merging._MERGE_FROM_ROLLOUTS", 301)
     torch.testing.assert_close(merged, sample(policy, one, 300))

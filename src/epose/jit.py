@@ -1,4 +1,4 @@
-"""The three ways in which epose compiles functions with Numba."""
+"""The ways in which epose compiles functions with Numba."""
 
 import hashlib
 import inspect
@@ -31,16 +31,22 @@ _INTERNAL: dict[str, Any] = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Callable from Python, cached on disk and free of the GIL. May allocate arrays."""
     configured = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     folder = Path(configured or user_cache_dir("epose"))
     digest = _source_digest(Path(inspect.getfile(function)).parent)
     vars(numba.config)["CACHE_DIR"] = str(folder / digest)
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
+        return cast(Function, compiled)
     finally:
         vars(numba.config)["CACHE_DIR"] = configured
+
+
+def summing_kernel(function: Function) -> Function:
+    """A `kernel` that may add in any order, which lets its sums use vector instructions."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def helper(function: Function) -> Function:

@@ -35,6 +35,11 @@ class Budget:
         return time.perf_counter() - self.started
 
     @property
+    def remaining(self) -> float:
+        """Seconds."""
+        return (self.seconds or math.inf) - self.elapsed
+
+    @property
     def is_open(self) -> bool:
         """No limit has been set."""
         return self.seconds is None and self.iterations is None

@@ -1,5 +1,7 @@
 """The `epose` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -23,6 +25,10 @@ app.command("test", add_help_option=False)(learning.evaluate)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Sweeping the libraries' long-lived objects, while they load and again at exit, would take a
+    # third of a short command's time.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="epose")
     except EposeError as error:

@@ -29,7 +29,7 @@ class CvrpEnv(Env):
     def mask(self, batch: Batch, state: State) -> Tensor:
         mask = self._servable(batch, state)
         # At the depot everything pending fits, so an empty row means that the walk is finished.
-        mask[..., 0] = torch.maximum(state.current.clamp(max=1), 1 - mask.amax(-1))
+        torch.logical_or(state.current, mask.amax(-1).logical_not(), out=mask[..., 0])
         return mask
 
     def node_features(self, batch: Batch) -> Tensor:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
+import scipy
 
 from epose.errors import InputError, require
 from epose.model import validation
@@ -156,6 +156,8 @@ class Stops:
 
 def _round_trips(instance: NodeInstance) -> np.ndarray:
     if instance.matrix is not None:  # a way through other stops may beat the direct leg
-        graph = csgraph_from_dense(instance.matrix, null_value=np.inf)
-        return dijkstra(graph, indices=instance.depot) + dijkstra(graph.T, indices=instance.depot)
+        graph = scipy.sparse.csgraph.csgraph_from_dense(instance.matrix, null_value=np.inf)
+        return scipy.sparse.csgraph.dijkstra(
+            graph, indices=instance.depot
+        ) + scipy.sparse.csgraph.dijkstra(graph.T, indices=instance.depot)
     return 2 * instance.distances(np.array(instance.depot), np.arange(instance.size))

@@ -10,6 +10,7 @@ from torch import Tensor
 from epose.envs import State
 from epose.envs.base import take_columns, take_rows
 from epose.policy.geometry import Geometry
+from epose.policy.pending_sums import pending_sums
 
 FEATURE_COUNT = 17
 
@@ -49,7 +50,7 @@ def describe(geometry: Geometry, state: State, choices: Tensor) -> tuple[list[Te
     log_lengths = (lengths + 0.3).log_()
     log_step = log_lengths[:, :count]
 
-    around = _pending_around(geometry, state.pending, choices)
+    around = pending_sums(geometry, state.pending, choices)
     drift = around[2:4] / (around[1] + 0.05)
     pairs = _square_norm(offsets[:, : count + 1, None] - offsets[:, None, :count])
     detour = pairs[count].sqrt() - home
@@ -77,14 +78,3 @@ def _dot(one: Tensor, other: Tensor) -> Tensor:
 
 def _square_norm(vectors: Tensor) -> Tensor:
     return _dot(vectors, vectors)
-
-
-def _pending_around(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor:
-    """Each of `geometry.kernels`, summed over the pending nodes around a choice. (C, K, B, S)"""
-    count, states, nodes = pending.shape
-    if states * len(choices) < nodes or not geometry.keeps_kernels:
-        rows = geometry.kernel_rows(choices.permute(1, 2, 0).flatten(1))
-        sums = pending[:, :, None] @ rows.view(count, states, -1, nodes).mT
-        return sums.view(count, states, len(choices), -1).permute(3, 2, 0, 1).contiguous()
-    sums = pending @ geometry.kernels.flatten(1, 2).mT
-    return take_columns(sums.view(count, states, nodes, -1).permute(3, 0, 1, 2), choices)

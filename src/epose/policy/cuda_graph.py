@@ -24,7 +24,7 @@ def _recorder(device: torch.device) -> _Recorder:
 
 
 def as_graph(step: Step, start: State) -> Step:
-    """`step` for one walk from `start`. Each call overwrites what the last one returned."""
+    """`step` for one walk from `start`. Of a state, only `current` outlasts the next call."""
     state = State._make(None if field is None else field.contiguous().clone() for field in start)
     device = state.current.device
     recorder, graph = _recorder(device), torch.cuda.CUDAGraph()
@@ -47,6 +47,6 @@ def as_graph(step: Step, start: State) -> Step:
 
     def replay(_: State) -> tuple[State, Tensor]:
         graph.replay()
-        return state, output
+        return state._replace(current=state.current.clone()), output.clone()
 
     return replay

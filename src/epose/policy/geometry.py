@@ -12,6 +12,8 @@ _NEAR_SCALE, _WIDE_SCALE = 0.6, 2.0
 _SPACING_NEIGHBOURS = 3
 SURROUNDING_RANKS = (1, 2, 3, 6, 12)
 _KERNEL_TABLE_UP_TO = 1200  # nodes
+_SINGLE_KERNEL_TABLE_UP_TO = 5001  # for one instance alone: 700 MB
+_BLOCK_PAIRS = 100_000  # keeps a CPU's work on the table in its cache
 
 
 class Geometry:
@@ -19,7 +21,8 @@ class Geometry:
 
     def __init__(self, batch: Batch, env: Env) -> None:
         self.batch, self.env = batch, env
-        self.keeps_kernels = batch.nodes <= _KERNEL_TABLE_UP_TO
+        most_nodes = _KERNEL_TABLE_UP_TO if batch.size > 1 else _SINGLE_KERNEL_TABLE_UP_TO
+        self.keeps_kernels = batch.nodes <= most_nodes
 
     @cached_property
     def lengths(self) -> Tensor:
@@ -29,16 +32,23 @@ class Geometry:
         return dx.mul_(dx).addcmul_(dy, dy).sqrt_()  # (B, N, N)
 
     @cached_property
-    def _by_distance(self) -> Tensor:
-        """Each node's order of nearness to all nodes, itself included. (B, N, N)"""
-        if self.lengths.is_cpu:  # NumPy's vectorised sort is several times faster than torch's
-            return torch.from_numpy(self.lengths.numpy().argsort(-1))
-        return self.lengths.argsort(-1)
+    def choice_order(self) -> Tensor:
+        """Nodes from near to far, after the depot if there is one. (B, N, N)"""
+        keys = self.lengths
+        if self.env.has_depot:
+            keys = keys.clone()
+            keys[..., 0] = -1
+        if keys.is_cpu:  # NumPy's vectorised sort is several times faster than torch's
+            return torch.from_numpy(keys.numpy().argsort(-1))
+        return keys.argsort(-1)
 
     @cached_property
     def _nearest(self) -> Tensor:
-        ranks = [min(rank, self.batch.nodes - 1) for rank in SURROUNDING_RANKS]
-        return self.lengths.gather(2, torch.stack([self._by_distance[..., r] for r in ranks], -1))
+        """The distances to the neighbours of each of the `SURROUNDING_RANKS`."""
+        # Two more make room for the node itself, and for a depot that may be far.
+        near = self.lengths.gather(2, self.choice_order[..., : SURROUNDING_RANKS[-1] + 2])
+        near = near.sort().values if self.env.has_depot else near
+        return torch.stack([near[..., min(r, self.batch.nodes - 1)] for r in SURROUNDING_RANKS], -1)
 
     @cached_property
     def spacing(self) -> Tensor:
@@ -61,25 +71,21 @@ class Geometry:
         return torch.cat([scaled, torch.ones_like(scaled[..., :1])], dim=-1)
 
     @cached_property
-    def choice_order(self) -> Tensor:
-        """Nodes from near to far, after the depot if there is one. (B, N, N)"""
-        order = self._by_distance
-        if not self.env.has_depot:
-            return order
-        ranks = torch.arange(self.batch.nodes, device=order.device)
-        up_to_depot = ranks <= order.argmin(-1, keepdim=True)
-        moved = torch.where(up_to_depot, order.roll(1, -1), order)
-        moved[..., 0] = 0
-        return moved
-
-    @cached_property
     def kernels(self) -> Tensor:
         """What each node adds to C sums around each other node. (B, N, C, N)
 
         The sums are nearness at two scales, the offset weighted by nearness, and the environment's.
         """
         everyone = torch.arange(self.batch.nodes, device=self.lengths.device)
-        return self._kernels_around(everyone.expand(self.batch.size, -1))
+        everyone = everyone.expand(self.batch.size, -1)
+        step = max(1, _BLOCK_PAIRS // everyone.numel())
+        if step >= self.batch.nodes or not everyone.is_cpu:
+            return self._kernels_around(everyone)
+        row = self._kernels_around(everyone[:, :1])
+        table = row.new_empty(*everyone.shape, *row.shape[2:])
+        for block, nodes in zip(table.split(step, 1), everyone.split(step, 1), strict=True):
+            block.copy_(self._kernels_around(nodes))
+        return table
 
     def kernel_rows(self, nodes: Tensor) -> Tensor:
         """Some rows of `kernels`, without the table where that is large. (B, M) -> (B, M, C, N)"""

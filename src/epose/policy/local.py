@@ -11,6 +11,7 @@ from epose.envs import Env, State
 from epose.envs.base import take_columns
 from epose.policy.choices import FEATURE_COUNT, describe, nearest_feasible
 from epose.policy.geometry import Geometry
+from epose.policy.pending_sums import load_kernel
 from epose.policy.settings import PolicySettings
 
 
@@ -38,7 +39,7 @@ class RivalLayer(nn.Module):
         distance = (attention[:, :, None] * apart).sum(1)
         told = torch.cat([distance.sub_(0.5), 4 * attention]).flatten(1)
         # Adding in place saves two copies of the largest tensor, but is not covered by autocast.
-        mixed = (self.from_all @ own.sum(1).div_(choices)).repeat(1, choices)
+        mixed = torch.cat([self.from_all @ own.sum(1).div_(choices)] * choices, dim=1)
         mixed.addmm_(self.from_heads.to(mixed.dtype), told.to(mixed.dtype))
         return mixed.addmm_(self.from_own.to(mixed.dtype), flat).relu_().view_as(own)
 
@@ -53,6 +54,7 @@ class LocalScorer(nn.Module):
         )
         self.score = nn.Parameter(torch.randn(width) * 0.5 * width**-0.5)
         self.bonus = nn.Parameter(torch.zeros(()))  # for being among the choices at all
+        load_kernel()
 
     def forward(self, geometry: Geometry, state: State, mask: Tensor, logits: Tensor) -> Tensor:
         """`logits` with the local scores added. (B, S, N)"""
@@ -65,8 +67,9 @@ class LocalScorer(nn.Module):
         rows = torch.cat([feature.expand(-1, *choices.shape) for feature in features])
         own = (self.embed @ rows.flatten(1)).relu_().unflatten(1, (self.choices, -1))
         apart, absent = apart.flatten(2), (exists.flatten(1) - 1).mul_(30)
-        for layer in self.layers[:-1]:
+        *residual_layers, last_layer = self.layers
+        for layer in residual_layers:
             own = own.add(layer(own, apart, absent), alpha=0.5)
-        own = self.layers[-1](own, apart, absent)
+        own = last_layer(own, apart, absent)
         scores = ((self.score[None] @ own.flatten(1)).view_as(exists) + self.bonus) * exists
         return logits.scatter_add(2, choices.permute(1, 2, 0), scores.permute(1, 2, 0))

@@ -1,5 +1,6 @@
 """Scoring each distinct state once. Samples from a trained policy meet in the same states often."""
 
+import math
 from functools import cache
 
 import torch
@@ -7,15 +8,18 @@ from torch import Tensor
 
 from epose.envs import State
 
+_MERGE_FROM_ROLLOUTS = 200
 _WORTHWHILE_SHARE = 0.85  # of distinct states
 _PAUSE_STEPS = 12
 
 
 class Merger:
-    """Follows one rollout of one instance, and pauses while too few states are equal."""
+    """Follows many walks on one instance, and pauses while too few states are equal."""
 
-    def __init__(self) -> None:
-        self.pause = 0
+    def __init__(self, start: State) -> None:
+        instances, rollouts = start.current.shape
+        can_help = start.current.is_cpu and instances == 1 and rollouts >= _MERGE_FROM_ROLLOUTS
+        self.pause = 0 if can_help else math.inf
 
     def __call__(self, state: State) -> tuple[State, Tensor | slice]:
         if self.pause:

@@ -20,6 +20,8 @@ from epose.tasks.model import Plan, task_sources
 
 # Starts are thinned out to keep one round near this many starts times nodes squared.
 _WORK_PER_ROUND = 30_000_000
+# What a round costs on a CPU, with a margin: a fixed part, and a part that grows with its starts.
+_ROUND_IN_GREEDY_WALKS, _STARTS_PER_GREEDY_WALK = 3, 25
 
 
 def policy_for(instance: Instance, ckpt: str | Path | None) -> Policy:
@@ -49,12 +51,19 @@ def _rounds(policy: Policy, instance: NodeInstance, budget: Budget) -> Iterator[
     capacity = loads.capacity if loads.limited else 1
     arrays = fit_unit_square(instance.plane()[nodes]), loads.demand[nodes], np.array(capacity)
     batch = Batch.of(array[None] for array in arrays).to(next(policy.parameters()).device)
-    starts = _WORK_PER_ROUND // instance.size**2
-    for round_ in range(1 + SYMMETRIES * (starts > 1)):
+
+    def plan(strategy: str, symmetry: int = 0, starts: int = 1) -> tuple[Plan, float]:
         began = budget.elapsed
-        image = batch.mirrored(batch.capacity.new_tensor([round_ % SYMMETRIES]))
-        walks, _ = decode(policy, image, "multistart" if round_ else "greedy", max_starts=starts)
-        yield walks_to_plans(policy.env, batch, walks)[0]
-        expected = (budget.elapsed - began) * (1 if round_ else 4 + min(starts, instance.size) / 15)
-        if budget.exhausted(round_ + 1) or budget.elapsed + expected > (budget.seconds or np.inf):
+        image = batch.mirrored(batch.capacity.new_tensor([symmetry]))
+        walks, _ = decode(policy, image, strategy, max_starts=starts)
+        return walks_to_plans(policy.env, batch, walks)[0], budget.elapsed - began
+
+    found, seconds = plan("greedy")
+    yield found
+    affordable = (budget.remaining / seconds - _ROUND_IN_GREEDY_WALKS) * _STARTS_PER_GREEDY_WALK
+    starts = int(min(affordable, _WORK_PER_ROUND / instance.size**2))
+    for symmetry in range(SYMMETRIES if starts > 1 else 0):
+        if budget.exhausted(symmetry + 1) or seconds > budget.remaining:
             return
+        found, seconds = plan("multistart", symmetry, starts)
+        yield found

@@ -16,7 +16,6 @@ from epose.policy.network import Policy
 
 _TABULATE_FROM_ROLLOUTS = 6
 _TABULATE_UP_TO_NODES = 1000
-_MERGE_FROM_ROLLOUTS = 200
 
 
 class Rollouts(NamedTuple):
@@ -39,15 +38,15 @@ def roll_out(
                 raise EposeError("the policy picks infeasible nodes, so its training has diverged")
             for _ in range(count):
                 state, prob = next(walking)
-                nodes.append(state.current.clone())
-                probs.append(prob.clone())
+                nodes.append(state.current)
+                probs.append(prob)
     return Rollouts(torch.stack(nodes, dim=-1), torch.stack(probs, dim=-1)[..., 1:].log())
 
 
 def _steps(
     policy: Policy, batch: Batch, state: State, generator: Generator | None
 ) -> Iterator[tuple[State, Tensor]]:
-    """Each next state and its action's probability (B, R), valid until the one after."""
+    """Each next state and its action's probability (B, R)."""
     env, encoding, current = policy.env, policy.encode(batch), state.current
     many = current.shape[1] >= _TABULATE_FROM_ROLLOUTS and batch.nodes <= _TABULATE_UP_TO_NODES
     if many and current.is_cpu and not env.has_dynamic_feature:
@@ -55,13 +54,10 @@ def _steps(
     certain = torch.ones_like(current, dtype=torch.float)
     if current.is_cpu and current.numel() == 1 and not generator and policy.settings.local_choices:
         yield from zip(greedy_states(policy, encoding, state), repeat(certain))
-    draws = torch.zeros_like(certain)
-
-    merges = current.is_cpu and batch.size == 1 and current.numel() >= _MERGE_FROM_ROLLOUTS
-    merge = Merger()
+    draws, merge = torch.zeros_like(certain), Merger(state)
 
     def advance(state: State) -> tuple[State, Tensor]:
-        scored, positions = merge(state) if merges else (state, slice(None))
+        scored, positions = merge(state)
         logits = policy.logits(encoding, scored, env.mask(batch, scored))[:, positions]
         action, prob = _sample(logits, draws) if generator else (logits.argmax(-1), certain)
         return env.step(batch, state, action), prob

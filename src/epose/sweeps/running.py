@@ -8,8 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import joblib
-
+from epose.cores import cores_each
 from epose.files import make_folder
 from epose.sweeps.grid import Job, read_jobs
 from epose.sweeps.report import write_report
@@ -20,9 +19,7 @@ def run_sweep(path: Path, overrides: list[str], folder: Path, workers: int) -> i
     """Run the jobs that `folder` lacks, and report on all. Returns how many failed."""
     jobs = read_jobs(path, overrides)
     make_folder(folder)
-    # Runs side by side share the cores, as ranks do.
-    share = max(1, joblib.cpu_count(only_physical_cores=True) // workers)
-    threads = {"OMP_NUM_THREADS": str(share)} if workers > 1 else {}
+    threads = {"OMP_NUM_THREADS": str(cores_each(workers))} if workers > 1 else {}
     pool = ThreadPoolExecutor(workers)
     try:
         logs = list(pool.map(lambda job: _run(job, folder / _name(job), threads), jobs))
