@@ -3,7 +3,7 @@
 import contextlib
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from epose.formats.numbers import is_number
 from epose.model.instance import Id
 
 # With three digits after its only mark, a number does not show what the mark means.
-_UNDECIDED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_THREE_DIGITS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_UNDECIDED = re.compile(rf"(?m)^{_THREE_DIGITS}$")
+_DECIDED = re.compile(rf"(?m)^(?!{_THREE_DIGITS}$).*[.,].*")
 _WHOLE = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.0)?")
 _SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '\u2019\xa0\u202f]\d{3})+(?:[.,]\d*)?")
 _GROUPED = {
@@ -25,15 +27,20 @@ Locate = Callable[[int], str]  # a cell's position -> "line 4, column x"
 
 def shown_mark(cells: Sequence[str]) -> str | None:
     """The decimal mark, if some cell leaves no doubt about it."""
-    for _, cell in _with_marks(cells):
-        if not _UNDECIDED.fullmatch(cell):
-            mark = cell[max(cell.rfind("."), cell.rfind(","))]
-            return mark if cell.count(mark) == 1 else ",."[mark == ","]
-    return None
+    cell = _first_with_mark(_DECIDED, cells)
+    if cell is None:
+        return None
+    mark = cell[max(cell.rfind("."), cell.rfind(","))]
+    return mark if cell.count(mark) == 1 else ",."[mark == ","]
 
 
-def _with_marks(cells: Sequence[str]) -> Iterator[tuple[int, str]]:
-    return ((row, cell) for row, cell in enumerate(cells) if "." in cell or "," in cell)
+def _first_with_mark(pattern: re.Pattern[str], cells: Sequence[str]) -> str | None:
+    """One search of all the cells together is far quicker than one for each."""
+    text = "\n".join(cells)
+    if text.count("\n") >= len(cells):  # a cell of several lines must not pass for several
+        text = "\n".join(cell.replace("\n", " ") for cell in cells)
+    found = pattern.search(text) if "." in text or "," in text else None
+    return found[0] if found else None
 
 
 def parse_numbers(
@@ -45,7 +52,7 @@ def parse_numbers(
     mark = shown_mark(written) or _assumed_mark(written, locate, delimiter, table_mark, kind)
     if mark == ".":
         with contextlib.suppress(ValueError):  # the slow way reads more, and names the bad cell
-            return np.array(cells, float)
+            return np.fromiter(map(float, cells), float, len(cells))
     return np.array(
         [_parse(cell, mark if written[row] else ".", locate, row) for row, cell in enumerate(cells)]
     )
@@ -54,10 +61,9 @@ def parse_numbers(
 def _assumed_mark(
     cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, kind: str
 ) -> str:
-    marked = [row for row, cell in _with_marks(cells) if _UNDECIDED.fullmatch(cell)]
-    if not marked:
+    cell = _first_with_mark(_UNDECIDED, cells)
+    if cell is None:
         return "."
-    cell = cells[marked[0]]
     mark = cell[-4]
     if kind == "degrees" or table_mark == mark:
         return mark
@@ -68,7 +74,7 @@ def _assumed_mark(
     if (mark == "." and delimiter not in (";", "\t")) or (formatted and delimiter in (";", "\t")):
         return mark
     raise InputError(
-        f"{locate(marked[0])}: {cell} may mean {cell.replace(mark, '')} or "
+        f"{locate(cells.index(cell))}: {cell} may mean {cell.replace(mark, '')} or "
         f"{cell.replace(',', '.')}0; write numbers without thousands separators, "
         "and decimals with other than three digits"
     )

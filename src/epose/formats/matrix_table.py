@@ -2,12 +2,16 @@
 
 import re
 from functools import partial
+from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
+
+import numpy as np
 
 from epose.errors import InputError, require
 from epose.formats.cells import parse_ids, parse_numbers, says_total, shown_mark
 from epose.formats.columns import meanings
-from epose.formats.sheets import Row, Sheet
+from epose.formats.sheets import Sheet
 from epose.model.instance import Id
 from epose.model.metrics import Metric
 from epose.model.options import MAX_MATRIX_STOPS, require_within
@@ -21,37 +25,62 @@ _UNRECOGNISED = (
 )
 
 
+class _Row(NamedTuple):
+    """A string for each cell would take ten times the memory."""
+
+    line: int
+    packed: str
+
+    @classmethod
+    def of(cls, line: int, cells: list[str]) -> "_Row":
+        packed = "\0".join(cells)
+        require(packed.count("\0") < len(cells), f"line {line} holds binary data")
+        return cls(line, packed)
+
+    @property
+    def cells(self) -> list[str]:
+        return self.packed.split("\0")
+
+    def cell(self, column: int) -> str:
+        return self.packed.split("\0", column + 1)[column]
+
+
 class _Layout(NamedTuple):
-    body: list[Row]  # one row per stop
+    body: list[_Row]  # one row per stop
     columns: list[int]  # of the distances, in the order of the rows
     demand_column: int | None
     labels: list[str] | None
+
+    def distances_from(self, stop: int) -> list[str]:
+        cells = list(itemgetter(*self.columns)(self.body[stop].cells))
+        cells[stop] = "0"  # the diagonal is often blank or a dash
+        return cells
+
+    def locate(self, stop: int, other: int) -> str:
+        return f"line {self.body[stop].line}, column {self.columns[other] + 1}"
 
 
 def read_matrix(sheets: list[Sheet]) -> Stops:
     require(sheets, _UNRECOGNISED)
     sheet = max(sheets, key=_resemblance)
-    body, columns, demand_column, labels = _layout(_block(sheet))
-    cells = [row.cells[column] for row in body for column in columns]
-    cells[:: len(body) + 1] = ["0"] * len(body)  # the diagonal is often blank or a dash
-    parse = partial(
-        parse_numbers, delimiter=sheet.delimiter, table_mark=shown_mark(cells), kind="quantities"
-    )
-
-    def locate(cell: int) -> str:
-        return f"line {body[cell // len(body)].line}, column {columns[cell % len(body)] + 1}"
-
-    matrix = parse(cells, locate).reshape(len(body), -1)
-    ids: list[Id] = parse_ids(labels) if labels else list(range(len(body)))
-    stops = Stops(ids, Metric.MATRIX, matrix=matrix, line_of=lambda row: body[row].line)
-    if demand_column is not None:
-        demands = [row.cells[demand_column] for row in body]
+    layout = _layout(_block(sheet))
+    lines = [row.line for row in layout.body]
+    marks = (shown_mark(layout.distances_from(stop)) for stop in range(len(lines)))
+    mark = next(filter(None, marks), None)
+    parse = partial(parse_numbers, delimiter=sheet.delimiter, table_mark=mark, kind="quantities")
+    matrix = np.empty((len(lines), len(lines)))
+    for stop in range(len(lines)):
+        matrix[stop] = parse(layout.distances_from(stop), partial(layout.locate, stop))
+    ids: list[Id] = parse_ids(layout.labels) if layout.labels else list(range(len(lines)))
+    stops = Stops(ids, Metric.MATRIX, matrix=matrix, line_of=lines.__getitem__)
+    if layout.demand_column is not None:
+        demands = [row.cell(layout.demand_column) for row in layout.body]
         demands[0] = demands[0] or "0"
-        stops.demand = parse(demands, lambda row: f"line {body[row].line}, column demand")
+        stops.demand = parse(demands, lambda stop: f"line {lines[stop]}, column demand")
     return stops
 
 
-def _layout(rows: list[Row]) -> _Layout:
+def _layout(rows: list[_Row]) -> _Layout:
     """Which rows and columns hold labels, demands and distances."""
     header = rows[0].cells
     demand_column = next(iter(meanings(header).get("demand", ())), None)
@@ -62,10 +91,10 @@ def _layout(rows: list[Row]) -> _Layout:
     require(len(body) > 1 and (is_labelled or width - len(body) in (0, 1)), _UNRECOGNISED)
     has_labels = width > len(body)
     columns = [c for c in range(has_labels, len(header)) if c != demand_column]
-    labels = [row.cells[0] for row in body] if has_labels else None
+    labels = [row.cell(0) for row in body] if has_labels else None
     if has_header:
         labels, columns = _aligned(labels, header, columns)
-    diagonal = {row.cells[column] for row, column in zip(body, columns, strict=True)}
+    diagonal = {row.cell(column) for row, column in zip(body, columns, strict=True)}
     require(has_header or len(diagonal) == 1, f"{_UNRECOGNISED}, and one value along its diagonal")
     return _Layout(body, columns, demand_column, labels)
 
@@ -87,35 +116,40 @@ def _resemblance(sheet: Sheet) -> tuple[bool, float]:
     return share > 0.2 and sheet.delimiter in (";", "\t"), share
 
 
-def _block(sheet: Sheet) -> list[Row]:
+def _block(sheet: Sheet) -> list[_Row]:
     """The rows of the matrix, without titles above it or empty columns beside it."""
     widest = max((sum(map(bool, row.cells)) for row in sheet.rows(_SAMPLE_ROWS)), default=0)
     require_within(widest - 2, MAX_MATRIX_STOPS, "stops in a distance matrix")
-    rows = sheet.rows(widest + _SAMPLE_ROWS)
-    if rows and says_total(rows[-1].cells[0]) and not any(map(says_total, rows[0].cells)):
+    rows = [_Row.of(*row) for row in islice(sheet.filled_rows(), widest + _SAMPLE_ROWS)]
+    if rows and says_total(rows[-1].cell(0)) and not any(map(says_total, rows[0].cells)):
         rows.pop()
     least = min(2, widest - 1)
     while rows and sum(map(bool, rows[0].cells)) < max(least, widest - 2):
         del rows[0]
-    require(widest > 1 and len(rows) <= widest + 2, _UNRECOGNISED)
-    width = max(len(row.cells) for row in rows)
-    padded = [row.cells + [""] * (width - len(row.cells)) for row in rows]
-    used = [column for column in range(width) if any(cells[column] for cells in padded)]
-    return [
-        Row(row.line, [cells[c] for c in used]) for row, cells in zip(rows, padded, strict=True)
-    ]
+    require(widest > 1 and 1 < len(rows) <= widest + 2, _UNRECOGNISED)
+    widths = [row.packed.count("\0") + 1 for row in rows]
+    unused = set(range(max(widths)))
+    for row in rows:
+        unused -= {column for column, cell in enumerate(row.cells) if cell}
+        if not unused:
+            break
+    if not unused and min(widths) == max(widths):
+        return rows
+    used = [column for column in range(max(widths)) if column not in unused]
+    padding = [""] * max(widths)
+    return [_Row.of(row.line, list(itemgetter(*used)(row.cells + padding))) for row in rows]
 
 
-def _labels_agree(rows: list[Row]) -> bool:
+def _labels_agree(rows: list[_Row]) -> bool:
     """Whether the labels along the side stand along the top as well.
 
     A symmetric matrix without labels also reads the same both ways, but has 0 in its corner.
     """
     corner, *top = (cell.casefold() for cell in rows[0].cells)
-    side = {row.cells[0].casefold() for row in rows[1:]}
+    side = {row.cell(0).casefold() for row in rows[1:]}
     if _is_filled_number(corner) or corner == "-" or len(side) < len(rows) - 1 or side - set(top):
         return False
-    blank_diagonal = not any(row.cells[index] for index, row in enumerate(rows))
+    blank_diagonal = not any(row.cell(index) for index, row in enumerate(rows))
     counts_up = top in ([str(first + k) for k in range(len(top))] for first in (0, 1))
     require(
         not blank_diagonal or counts_up or not all(map(_is_filled_number, top)),

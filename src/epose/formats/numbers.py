@@ -1,8 +1,10 @@
 """Numbers in the benchmark formats, with errors that give the line."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -18,12 +20,15 @@ class Numbers:
 
     @cached_property
     def values(self) -> np.ndarray:
-        words = self.text.split()
         try:
-            return np.array(words, float)
+            return np.fromiter(map(float, self._words()), float)
         except ValueError:
-            bad = next(index for index, word in enumerate(words) if not is_number(word))
-            raise not_a_number(words[bad], self.line_of(bad)) from None
+            index, word = next(pair for pair in enumerate(self._words()) if not is_number(pair[1]))
+            raise not_a_number(word, self.line_of(index)) from None
+
+    def _words(self) -> Iterator[str]:
+        """Line by line, since all the words of a large matrix would take gigabytes."""
+        return chain.from_iterable(map(str.split, self.text.split("\n")))
 
     def line_of(self, index: int) -> int:
         """The line on which number `index` stands."""

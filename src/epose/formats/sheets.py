@@ -29,9 +29,12 @@ class Sheet(NamedTuple):
     has_errors: bool = False  # a failed formula, which reads as a blank, is somewhere in the file
 
     def rows(self, limit: int | None = None) -> list[Row]:
-        """The first rows that are not blank, with their cells stripped."""
-        stripped = (Row(line, [cell.strip() for cell in cells]) for line, cells in self._numbered())
-        return list(islice((row for row in stripped if any(row.cells)), limit))
+        return list(islice(self.filled_rows(), limit))
+
+    def filled_rows(self) -> Iterator[Row]:
+        """The rows that are not blank, with their cells stripped."""
+        stripped = (Row(line, list(map(str.strip, cells))) for line, cells in self._numbered())
+        return (row for row in stripped if any(row.cells))
 
     def _numbered(self) -> Iterator[tuple[int, list[str]]]:
         if not isinstance(self.source, str):

@@ -156,8 +156,8 @@ class Stops:
 
 def _round_trips(instance: NodeInstance) -> np.ndarray:
     if instance.matrix is not None:  # a way through other stops may beat the direct leg
-        graph = scipy.sparse.csgraph.csgraph_from_dense(instance.matrix, null_value=np.inf)
-        return scipy.sparse.csgraph.dijkstra(
-            graph, indices=instance.depot
-        ) + scipy.sparse.csgraph.dijkstra(graph.T, indices=instance.depot)
+        csgraph = scipy.sparse.csgraph
+        graph = csgraph.csgraph_from_dense(instance.matrix, null_value=np.inf)
+        out, back = (csgraph.dijkstra(way, indices=instance.depot) for way in (graph, graph.T))
+        return out + back
     return 2 * instance.distances(np.array(instance.depot), np.arange(instance.size))
