@@ -1,6 +1,6 @@
 """Drives one or several runs through a budget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
@@ -13,12 +13,12 @@ from epose.search.settings import Moves, Schedule
 from epose.search.single_tour import TourProblem, TourRun
 from epose.stopping import Budget
 from epose.tasks.model import Plan, Tasks, task_sources
-from epose.tracking import Tracker
+from epose.tracking import Record, Tracker
 
 DEFAULT_SCHEDULE = Schedule()
 _SMALLEST_TOUR = 9  # below this there is no room for a double bridge
 _RECORDS = 400
-# From half-way on, threads regularly all continue from the best working solution.
+# Threads wait for each other only here, and then all continue from the best working solution.
 _MEETINGS = np.linspace(0.5, 0.95, 10)
 
 
@@ -64,28 +64,63 @@ def _plane(instance: Instance) -> np.ndarray | None:
     return instance.plane()[task_sources(instance)]
 
 
+class _Worker:
+    """Takes one run through the budget, at its own pace."""
+
+    def __init__(self, run: Run, budget: Budget) -> None:
+        self.run, self.budget, self.used_before = run, budget, budget.used(0)
+        self.done = 0
+        self.publish()
+
+    @property
+    def progress(self) -> float:
+        if self.budget.exhausted(self.done):
+            return 1.0
+        return (self.budget.used(self.done) - self.used_before) / (1 - self.used_before)
+
+    def publish(self) -> None:
+        """Other threads read these, since the run itself may be half-way through a change."""
+        self.cost, self.best_cost = float(self.run.cost), float(self.run.best_cost)
+
+    def work_until(self, goal: float, observe: Callable[[float], None] = lambda _: None) -> None:
+        limit = self.budget.iterations
+        while (progress := self.progress) < goal:
+            observe(progress)
+            count = min(self.run.chunk, (limit or 2**62) - self.done)
+            self.run.advance(count, progress, limit or max(1.0, self.done / (progress or 1)))
+            self.done += count
+            self.publish()
+
+
 def search(runs: Sequence[Run], budget: Budget, tracker: Tracker) -> Plan | None:
     """The best feasible plan. An iteration budget applies to each run."""
-    done, meetings, recorded = 0, 0, -1.0
-    at_start = budget.used(0)
+    first, *others = workers = [_Worker(run, budget) for run in runs]
+    recorded = -1.0
+
+    def record_if_due(progress: float) -> None:
+        nonlocal recorded
+        if progress >= recorded + 1 / _RECORDS:
+            recorded = progress
+            tracker.record(_record(workers, budget))
+
     with ThreadPoolExecutor(len(runs)) as pool:
-        while not budget.exhausted(done):
-            progress = (budget.used(done) - at_start) / (1 - at_start)
-            expected = budget.iterations or max(1.0, done / (progress or 1))
-            count = min(runs[0].chunk, (budget.iterations or 2**62) - done)
-            if progress >= recorded + 1 / _RECORDS:
-                recorded = progress
-                _record(runs, tracker, budget, done)
-            helpers = [pool.submit(run.advance, count, progress, expected) for run in runs[1:]]
-            runs[0].advance(count, progress, expected)
-            for helper in helpers:
-                helper.result()
-            done += count
-            if helpers and (due := int(np.searchsorted(_MEETINGS, progress))) > meetings:
-                meetings = due
-                _follow_leader(runs)
+        try:
+            for goal in (*_MEETINGS, 1.0):
+                if first.progress >= goal and goal < 1:
+                    continue
+                helpers = [pool.submit(worker.work_until, goal) for worker in others]
+                first.work_until(goal, record_if_due)
+                for helper in helpers:
+                    helper.result()
+                if others and first.progress < 1:
+                    _follow_leader(runs)
+        except BaseException:
+            budget.interrupted = True  # or the other threads would work on to their goal
+            raise
     plans = [run.best() for run in runs]
-    _record(runs, tracker, budget, done)
+    for worker in workers:
+        worker.publish()
+    tracker.record(_record(workers, budget))
     return plans[int(np.argmin([run.best_cost for run in runs]))]
 
 
@@ -97,9 +132,9 @@ def _follow_leader(runs: Sequence[Run]) -> None:
             run.adopt(plan)
 
 
-def _record(runs: Sequence[Run], tracker: Tracker, budget: Budget, done: int) -> None:
-    record = budget.moment(done)
-    record["cost"] = float(min(run.cost for run in runs))
-    if (best := min(run.best_cost for run in runs)) < np.inf:
-        record["best"] = float(best)
-    tracker.record(record)
+def _record(workers: Sequence[_Worker], budget: Budget) -> Record:
+    record = budget.moment(sum(worker.done for worker in workers) // len(workers))
+    record["cost"] = min(worker.cost for worker in workers)
+    if (best := min(worker.best_cost for worker in workers)) < np.inf:
+        record["best"] = best
+    return record
