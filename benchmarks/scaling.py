@@ -1,6 +1,8 @@
 """Work per second on two cores against one: search threads, training ranks and training threads.
 
-python benchmarks/scaling.py
+    python benchmarks/scaling.py
+
+One core and two take turns, and each counts with its best of three runs.
 """
 
 import subprocess
@@ -23,10 +25,11 @@ def search_rate(name: str, size: int, threads: int) -> float:
 
 def training_rate(key: str, count: int) -> float:
     overrides = ["trainer.threads=1", f"{key}={count}"] if "devices" in key else [f"{key}={count}"]
-    overrides += ["trainer.max_steps=20", "trainer.accelerator=cpu", f"out_dir={key}{count}"]
-    command = [sys.executable, "-m", "epose", "train", *overrides]
-    subprocess.run(command, check=True, capture_output=True)
-    last = CsvLog.read(Path(f"{key}{count}", "metrics.csv"))[-1]
+    overrides += ["trainer.max_steps=20", "trainer.accelerator=cpu"]
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "epose", "train", *overrides, f"out_dir={folder}"]
+        subprocess.run(command, check=True, capture_output=True)
+        last = CsvLog.read(Path(folder, "metrics.csv"))[-1]
     return last["instances"] / last["seconds"]
 
 
@@ -41,4 +44,5 @@ RATES = {
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for label, rate in RATES.items():
-            print(f"{label}: {rate(2) / rate(1):.2f}x", flush=True)
+            one, two = map(max, zip(*((rate(1), rate(2)) for _ in range(3)), strict=True))
+            print(f"{label}: {two / one:.2f}x", flush=True)

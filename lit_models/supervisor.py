@@ -12,7 +12,7 @@ from lightning import Callback, Trainer
 from lightning.pytorch.plugins import TorchCheckpointIO
 
 from epose.files import make_folder, replacing
-from epose.lit_models.base import RoutingModule
+from epose.lit_models.base import Figures, RoutingModule
 from epose.stopping import Budget
 from epose.tracking import Record, Tracker
 
@@ -60,15 +60,13 @@ class Supervisor(Callback):
             self.best_length = math.inf
         self.best_on = self._validation_set()
         self.best_length = trainer.strategy.broadcast(self.best_length)
-        self._agree(trainer)
+        self._agree(trainer, {})
 
     def on_train_batch_end(
         self, trainer: Trainer, _: Any, figures: Any, batch: Any, index: int
     ) -> None:
         self.instances += batch.size * trainer.world_size
-        means = trainer.strategy.reduce(torch.stack([f.float() for f in figures.values()]))
-        self._agree(trainer)
-        self._record(trainer, dict(zip(figures, means.tolist(), strict=True)))
+        self._record(trainer, self._agree(trainer, figures))
 
     def on_validation_end(self, trainer: Trainer, _: Any) -> None:
         if trainer.global_step == self.saved_step:
@@ -89,15 +87,18 @@ class Supervisor(Callback):
     def _validation_set(self) -> list[int]:
         return [self.module.settings.data.size, self.module.settings.data.validation_count]
 
-    def _agree(self, trainer: Trainer) -> None:
+    def _agree(self, trainer: Trainer, figures: Figures) -> Record:
+        """Settle the progress, and in the same exchange the means of each rank's `figures`."""
+        values = [figure.float() for figure in figures.values()]
+        own = torch.stack(values).tolist() if values else []  # a GPU finishes the step here
         budget = self.budget
-        own = [budget.elapsed, budget.used(trainer.global_step), budget.interrupted]
+        own += [budget.elapsed, budget.used(trainer.global_step), budget.interrupted]
         shared = torch.tensor(own, dtype=torch.float64, device=self.module.device)
-        self.seconds, self.module.progress, interrupted = trainer.strategy.reduce(
-            shared, reduce_op="max"
-        ).tolist()
+        by_rank = trainer.strategy.all_gather(shared).view(trainer.world_size, -1).cpu()
+        self.seconds, self.module.progress, interrupted = by_rank[:, -3:].amax(0).tolist()
         # Lightning validates once more before it stops, which writes last.ckpt.
         trainer.should_stop = bool(interrupted) or self.module.progress >= 1
+        return dict(zip(figures, by_rank[:, :-3].mean(0).tolist(), strict=True))
 
     def _record(self, trainer: Trainer, figures: Record) -> None:
         moment = {
