@@ -4,6 +4,7 @@
 
 A cell is "size: Python seconds / command seconds, the command's peak memory". Python calls run
 with the libraries loaded; a command pays for starting up, and reads and solves before it writes.
+A cell that had to compile is run again.
 """
 
 import argparse
@@ -103,6 +104,18 @@ def testing(decode: str, count: int, _: int) -> Calls:
     return Calls(partial(evaluate, overrides), ["test", *overrides])
 
 
+def decoding(problem: str, size: int, _: int) -> Calls:
+    from epose.datamodules.standard import standard_set
+    from epose.envs import Batch
+    from epose.policy.checkpoints import load_policy, read_checkpoint
+    from epose.policy.decoding import decode
+
+    policy = load_policy(read_checkpoint(f"pretrained/{problem}"))
+    batch = Batch.of(standard_set(problem, size, 1, "test"))
+    command = ["test", f"ckpt=pretrained/{problem}", f"data.size={size}", "data.count=1"]
+    return Calls(partial(decode, policy, batch, "greedy"), command)
+
+
 def sweeping(jobs: int, _: int) -> Calls:
     Path("sweep.yaml").write_text(SWEEP)
     seeds = "seed=" + ",".join(map(str, range(jobs)))
@@ -140,21 +153,25 @@ def features() -> Iterator[Feature]:
     counts = {"greedy": 1000, "multistart": 100, "augment": 10, "sampling": 2}
     for decode, count in counts.items():
         yield Feature(f"test {decode}, by count", (1, count, 10 * count), partial(testing, decode))
+    for problem in ("tsp", "cvrp", "sdvrp"):
+        yield Feature(f"decode {problem}, by nodes", (100, 1000, 5000), partial(decoding, problem))
     yield Feature("sweep, by jobs", (1, 2), sweeping)
 
 
 def cell(feature: Feature, column: int) -> str:
     size = feature.sizes[column]
     python, command = feature.prepare(size, column)
+    launch = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "epose", *map(str, command)]
+    finished = subprocess.run(launch, capture_output=True, text=True)
+    if finished.returncode:
+        raise RuntimeError(finished.stderr)
+    if "Compiling" in finished.stderr:
+        return cell(feature, column)
     in_python = "-"
     if python:
         started = time.perf_counter()
         python()
         in_python = f"{time.perf_counter() - started:.2f}"
-    launch = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "epose", *map(str, command)]
-    finished = subprocess.run(launch, capture_output=True, text=True)
-    if finished.returncode:
-        raise RuntimeError(finished.stderr)
     seconds, megabytes = map(float, finished.stdout.split())
     return f"{size:,}: {in_python} / {seconds:.2f}, {megabytes:.0f} MB"
 

@@ -21,7 +21,8 @@ from epose.tracking import Tracker
 
 def cost(instance: Instance, variant: str, seed: int, seconds: float) -> float:
     if variant != "tuned":
-        return epose.solve(instance, method=variant, time_limit=seconds, seed=seed).cost
+        limit = {"time_limit": seconds, "count_loading": False}
+        return epose.solve(instance, method=variant, seed=seed, **limit).cost
     budget = Budget(seconds - instance.read_seconds)
     runs = prepare_runs(instance, tasks_of(instance), seed, 1, schedule=Schedule(tuned=True))
     search(runs, budget, Tracker())

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import arc_route_cost, best_partition, floyd_warshall, random_edges, seeds
+from support import EXAMPLES, arc_route_cost, best_partition, floyd_warshall, random_edges, seeds
 
 import epose
 from epose.search.engine import prepare_runs, search
@@ -174,3 +174,24 @@ def test_stops_that_all_need_the_same_shortcut_are_reported(method):
     matrix = [[0, 1, 9, 9], [1, 0, 1, 1], [1, 9, 0, 9], [1, 9, 9, 0]]
     with pytest.raises(epose.NoSolutionFound):
         epose.solve(epose.from_distances(matrix, max_length=4), method=method, iterations=50)
+
+
+def test_a_failing_callback_stops_every_thread():
+    class Failing(Callback):
+        def on_record(self, record):
+            raise ZeroDivisionError
+
+    instance = epose.read(EXAMPLES / "shops.vrp")
+    with pytest.raises(ZeroDivisionError):  # the other thread would otherwise never finish
+        epose.solve(instance, iterations=10**15, threads=2, callbacks=[Failing()])
+
+
+def test_loading_counts_only_up_to_its_allowance(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
+    budget, counted = Budget(8, started=0, loading_allowance=2), []
+    for seconds in (1.5, 30, 1):
+        with budget.loading():
+            clock[0] += seconds
+        counted.append(budget.elapsed)
+    assert counted == [1.5, 2, 2]

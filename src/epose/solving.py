@@ -28,6 +28,7 @@ from epose.tracking import Callback, History, Tracker
 
 MAX_THREADS = 256
 _POLICY_SHARE = 0.2  # of a hybrid run's time
+_LOADING_SHARE = 0.25
 
 
 def solve(
@@ -40,12 +41,15 @@ def solve(
     threads: int = 1,
     ckpt: str | Path | None = None,
     start_seed: int | None = None,
+    count_loading: bool = True,
     callbacks: Sequence[Callback] = (),
 ) -> Result:
     """The best solution found within the limit, checked. Ctrl-C ends the search early.
 
-    `time_limit` includes the time that `read` took, but not compilation. With no limit, a short
-    one follows from the instance's size. SAHiD runs that share a `start_seed` share their start.
+    `time_limit` includes the time that `read` took. Loading or compiling the kernels, which only a
+    first call does, takes at most a quarter of it, and nothing without `count_loading`. With no
+    limit, a short one follows from the instance's size. SAHiD runs that share a `start_seed` share
+    their start.
     """
     require(
         isinstance(instance, NodeInstance | ArcInstance),
@@ -63,6 +67,7 @@ def solve(
         solver.policy = policy_for(instance, ckpt)
 
     budget.started = time.perf_counter() - instance.read_seconds
+    budget.loading_allowance = count_loading * _LOADING_SHARE * (time_limit or 0)
     budget.keep_back(_finishing_seconds(instance))
     plan = solver.plan(start_seed)
     if plan is None:
@@ -108,10 +113,10 @@ class _Solver:
     def plan(self, start_seed: int | None) -> Plan | None:
         with announcing_compilation():
             if isinstance(self.instance, ArcInstance):
-                with self.budget.paused():
+                with self.budget.loading():
                     _load_shortest_paths()
             tasks = tasks_of(self.instance)
-            with self.budget.paused():
+            with self.budget.loading():
                 kind = None if isinstance(tasks.distances, Points) else tasks.distances.dtype
                 _load_kernels(self.method, self.instance.problem == "tsp", kind)
         with self.tracker, self.budget.ending_on(signal.SIGINT):

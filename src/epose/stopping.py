@@ -19,6 +19,7 @@ class Budget:
     iterations: int | None = None
     started: float = field(default_factory=time.perf_counter)
     interrupted: bool = False
+    loading_allowance: float = 0.0  # seconds
 
     def __post_init__(self) -> None:
         require(
@@ -66,11 +67,13 @@ class Budget:
             self.seconds = max(self.seconds - seconds, self.seconds / 2)
 
     @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Time spent inside is not counted."""
-        elapsed = self.elapsed
+    def loading(self) -> Iterator[None]:
+        """Time spent inside counts only while the allowance for it lasts."""
+        before = self.elapsed
         yield
-        self.started = time.perf_counter() - elapsed
+        counted = min(self.elapsed - before, self.loading_allowance)
+        self.loading_allowance -= counted
+        self.started = time.perf_counter() - before - counted
 
     @contextmanager
     def ending_on(self, *numbers: signal.Signals) -> Iterator[None]:
