@@ -13,6 +13,9 @@ from support import EXAMPLES, ROOT
 import epose
 from epose.datamodules.generators import DISTRIBUTIONS, generate
 from epose.datamodules.standard import reference_lengths, standard_set
+from epose.policy import planning
+from epose.policy.decoding import decode
+from epose.stopping import Budget
 
 
 def results(folder="out"):
@@ -145,3 +148,19 @@ def test_policy_and_hybrid_come_near_the_search(example, options):
     )
     assert hybrid.history[0]["cost"] == pytest.approx(policy.cost)
     assert hybrid.cost <= policy.cost * (1 + 1e-9) < 1.15 * best
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(3, [1]), (5, [1, 25, 25, 25, 25])])
+def test_a_policy_fits_its_starts_to_the_time_left(limit, expected, monkeypatch):
+    calls = []
+
+    def one_second_decode(policy, batch, strategy, max_starts):
+        calls.append(max_starts)
+        return decode(policy, batch, "greedy")
+
+    monkeypatch.setattr(planning, "decode", one_second_decode)
+    monkeypatch.setattr("time.perf_counter", lambda: len(calls))
+    instance = epose.read(EXAMPLES / "holes.tsp")
+    policy = planning.policy_for(instance, None)
+    list(planning.policy_plans(policy, instance, Budget(limit, started=0), threads=1))
+    assert calls == expected

@@ -1,6 +1,7 @@
 """Solution files, plots and the terminal."""
 
 import csv
+import io
 import json
 import shutil
 from pathlib import Path
@@ -119,3 +120,11 @@ def test_an_instance_with_nothing_to_serve_can_be_saved_and_drawn():
     result = epose.solve(read_text("from,to,cost,demand\na,b,1,0\n"))
     result.save("x.csv")
     assert (result.cost, result.routes, result.plot().exists()) == (0, [], True)
+
+
+def test_names_that_the_terminal_cannot_show_are_escaped(cli, monkeypatch):
+    Path("stops.csv").write_text("name,x,y\nŁódź,0,0\nBrno,3,4\n", "utf-8")
+    terminal = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    assert cli("solve", "stops.csv", "--iterations", 1)[0] == 0
+    assert b"\\u0141\xf3d\\u017a, Brno" in terminal.buffer.getvalue()

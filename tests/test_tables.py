@@ -163,3 +163,8 @@ def test_a_failed_formula_does_not_pass_for_a_blank(cells, column):
     book.save("streets.xlsx")
     with pytest.raises(epose.InputError, match=f"line 2, column {column}"):
         epose.read("streets.xlsx")
+
+
+def test_a_labelled_matrix_that_lacks_a_column_is_told_which():
+    with pytest.raises(epose.InputError, match="a row 'C', but no such column"):
+        read_text(",A,B\nA,0,1\nB,1,0\nC,2,3\n")

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Sequence
 
@@ -29,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # third of a short command's time.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of a user's names
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="epose")
     except EposeError as error:
