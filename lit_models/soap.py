@@ -43,9 +43,13 @@ class Soap(torch.optim.Adam):
         state["age"] += 1
 
     def _refresh(self, states: list[dict[str, Any]]) -> None:
+        if not states:
+            return
         moments = [moment for state in states for moment in state["moments"]]
-        shares = self.is_distributed and moments
-        bases = _shared_eigenvectors(moments) if shares else list(map(_eigenvectors, moments))
+        if self.is_distributed:
+            bases = _shared_eigenvectors(moments)
+        else:
+            bases = list(map(_eigenvectors, moments))
         for state, left, right in zip(states, bases[::2], bases[1::2], strict=True):
             _change_bases(state, [left, right])
 

@@ -93,8 +93,9 @@ class Supervisor(Callback):
         own = torch.stack(values).tolist() if values else []  # a GPU finishes the step here
         budget = self.budget
         own += [budget.elapsed, budget.used(trainer.global_step), budget.interrupted]
-        shared = torch.tensor(own, dtype=torch.float64, device=self.module.device)
-        by_rank = trainer.strategy.all_gather(shared).view(trainer.world_size, -1).cpu()
+        rows = torch.zeros(trainer.world_size, len(own), dtype=torch.float64)
+        rows[trainer.global_rank] = rows.new_tensor(own)
+        by_rank = trainer.strategy.reduce(rows.to(self.module.device), reduce_op="sum").cpu()
         self.seconds, self.module.progress, interrupted = by_rank[:, -3:].amax(0).tolist()
         # Lightning validates once more before it stops, which writes last.ckpt.
         trainer.should_stop = bool(interrupted) or self.module.progress >= 1

@@ -13,8 +13,7 @@ from support import EXAMPLES, ROOT
 import epose
 from epose.datamodules.generators import DISTRIBUTIONS, generate
 from epose.datamodules.standard import reference_lengths, standard_set
-from epose.policy import planning
-from epose.policy.decoding import decode
+from epose.policy import decoding, planning
 from epose.stopping import Budget
 
 
@@ -156,7 +155,7 @@ def test_a_policy_fits_its_starts_to_the_time_left(limit, expected, monkeypatch)
 
     def one_second_decode(policy, batch, strategy, max_starts):
         calls.append(max_starts)
-        return decode(policy, batch, "greedy")
+        return decoding.decode(policy, batch, "greedy")
 
     monkeypatch.setattr(planning, "decode", one_second_decode)
     monkeypatch.setattr("time.perf_counter", lambda: len(calls))

@@ -168,3 +168,18 @@ def test_a_failed_formula_does_not_pass_for_a_blank(cells, column):
 def test_a_labelled_matrix_that_lacks_a_column_is_told_which():
     with pytest.raises(epose.InputError, match="a row 'C', but no such column"):
         read_text(",A,B\nA,0,1\nB,1,0\nC,2,3\n")
+
+
+def test_one_decimal_mark_holds_for_all_rows_of_a_matrix():
+    matrix = read_text(";A;B;C\nA;0;12,5;1.200\nB;12.5;0;1.300\nC;1.200;1.300;0\n").matrix
+    assert matrix.tolist() == [[0, 12.5, 1200], [12.5, 0, 1300], [1200, 1300, 0]]
+    book = openpyxl.Workbook()
+    for row in ([0, 12.5, 1], ["1,200.5", 0, 1], ["1,300", 1, 0]):
+        book.active.append(row)
+    book.save("matrix.xlsx")
+    assert epose.read("matrix.xlsx").matrix[:, 0].tolist() == [0, 1200.5, 1300]
+
+
+def test_a_single_column_with_a_total_is_no_matrix():
+    with pytest.raises(epose.InputError, match="not recognised"):
+        read_text("km,\n5,\n17,\nTotal,22\n")

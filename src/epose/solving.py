@@ -169,7 +169,8 @@ class _Solver:
 
 @cache
 def _load_shortest_paths() -> None:
-    tasks_of(from_edges([(0, 1, 1, 1)]))
+    # Long enough to need all that a real network does.
+    tasks_of(from_edges([(vertex, vertex + 1, 1, 1) for vertex in range(100)]))
 
 
 @cache

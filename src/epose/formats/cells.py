@@ -43,13 +43,26 @@ def _first_with_mark(pattern: re.Pattern[str], cells: Sequence[str]) -> str | No
     return found[0] if found else None
 
 
+def as_typed(cells: Sequence[str], delimiter: str | None) -> Sequence[str]:
+    """A worksheet's true numbers come with a point, so there only commas can be in doubt."""
+    return cells if delimiter else [cell * ("," in cell) for cell in cells]
+
+
 def parse_numbers(
-    cells: Sequence[str], locate: Locate, delimiter: str | None, table_mark: str | None, kind: str
+    cells: Sequence[str],
+    locate: Locate,
+    delimiter: str | None,
+    table_mark: str | None,
+    kind: str,
+    mark: str | None = None,
 ) -> np.ndarray:
-    """One column of "degrees", "coordinates" or "quantities". `table_mark` is what others show."""
-    # A worksheet's true numbers come with a point, so there only commas can be in doubt.
-    written = cells if delimiter else [cell * ("," in cell) for cell in cells]
-    mark = shown_mark(written) or _assumed_mark(written, locate, delimiter, table_mark, kind)
+    """One column of "degrees", "coordinates" or "quantities". `table_mark` is what others show.
+
+    `mark` is the decimal mark, if that is settled already.
+    """
+    written = as_typed(cells, delimiter)
+    mark = mark or shown_mark(written)
+    mark = mark or _assumed_mark(written, locate, delimiter, table_mark, kind)
     if mark == ".":
         with contextlib.suppress(ValueError):  # the slow way reads more, and names the bad cell
             return np.fromiter(map(float, cells), float, len(cells))

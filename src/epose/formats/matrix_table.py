@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epose.errors import InputError, require
-from epose.formats.cells import parse_ids, parse_numbers, says_total, shown_mark
+from epose.formats.cells import as_typed, parse_ids, parse_numbers, says_total, shown_mark
 from epose.formats.columns import meanings
 from epose.formats.sheets import Sheet
 from epose.model.instance import Id
@@ -26,7 +26,7 @@ _UNRECOGNISED = (
 
 
 class _Row(NamedTuple):
-    """A string for each cell would take ten times the memory."""
+    """Its cells are joined by NULs, since a string for each takes ten times the memory."""
 
     line: int
     packed: str
@@ -65,12 +65,12 @@ def read_matrix(sheets: list[Sheet]) -> Stops:
     sheet = max(sheets, key=_resemblance)
     layout = _layout(_block(sheet))
     lines = [row.line for row in layout.body]
-    marks = (shown_mark(layout.distances_from(stop)) for stop in range(len(lines)))
-    mark = next(filter(None, marks), None)
+    typed = (as_typed(layout.distances_from(stop), sheet.delimiter) for stop in range(len(lines)))
+    mark = next(filter(None, map(shown_mark, typed)), None)  # one for all rows
     parse = partial(parse_numbers, delimiter=sheet.delimiter, table_mark=mark, kind="quantities")
     matrix = np.empty((len(lines), len(lines)))
     for stop in range(len(lines)):
-        matrix[stop] = parse(layout.distances_from(stop), partial(layout.locate, stop))
+        matrix[stop] = parse(layout.distances_from(stop), partial(layout.locate, stop), mark=mark)
     ids: list[Id] = parse_ids(layout.labels) if layout.labels else list(range(len(lines)))
     stops = Stops(ids, Metric.MATRIX, matrix=matrix, line_of=lines.__getitem__)
     if layout.demand_column is not None:
@@ -137,8 +137,8 @@ def _block(sheet: Sheet) -> list[_Row]:
     if not unused and min(widths) == max(widths):
         return rows
     used = [column for column in range(max(widths)) if column not in unused]
-    padding = [""] * max(widths)
-    return [_Row.of(row.line, list(itemgetter(*used)(row.cells + padding))) for row in rows]
+    padded = ((row.line, row.cells + [""] * max(widths)) for row in rows)
+    return [_Row.of(line, [cells[column] for column in used]) for line, cells in padded]
 
 
 def _labels_agree(rows: list[_Row]) -> bool:

@@ -12,7 +12,7 @@ _NEAR_SCALE, _WIDE_SCALE = 0.6, 2.0
 _SPACING_NEIGHBOURS = 3
 SURROUNDING_RANKS = (1, 2, 3, 6, 12)
 _KERNEL_TABLE_UP_TO = 1200  # nodes
-_SINGLE_KERNEL_TABLE_UP_TO = 5001  # for one instance alone: 700 MB
+_SINGLE_KERNEL_TABLE_UP_TO = 5001  # for one instance on a CPU: 700 MB
 _BLOCK_PAIRS = 100_000  # keeps a CPU's work on the table in its cache
 
 
@@ -21,7 +21,8 @@ class Geometry:
 
     def __init__(self, batch: Batch, env: Env) -> None:
         self.batch, self.env = batch, env
-        most_nodes = _KERNEL_TABLE_UP_TO if batch.size > 1 else _SINGLE_KERNEL_TABLE_UP_TO
+        is_single = batch.size == 1 and batch.coords.is_cpu
+        most_nodes = _SINGLE_KERNEL_TABLE_UP_TO if is_single else _KERNEL_TABLE_UP_TO
         self.keeps_kernels = batch.nodes <= most_nodes
 
     @cached_property

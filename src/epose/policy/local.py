@@ -11,7 +11,7 @@ from epose.envs import Env, State
 from epose.envs.base import take_columns
 from epose.policy.choices import FEATURE_COUNT, describe, nearest_feasible
 from epose.policy.geometry import Geometry
-from epose.policy.pending_sums import load_kernel
+from epose.policy.pending_sums import warm_up
 from epose.policy.settings import PolicySettings
 
 
@@ -54,7 +54,7 @@ class LocalScorer(nn.Module):
         )
         self.score = nn.Parameter(torch.randn(width) * 0.5 * width**-0.5)
         self.bonus = nn.Parameter(torch.zeros(()))  # for being among the choices at all
-        load_kernel()
+        warm_up()
 
     def forward(self, geometry: Geometry, state: State, mask: Tensor, logits: Tensor) -> Tensor:
         """`logits` with the local scores added. (B, S, N)"""

@@ -19,7 +19,7 @@ class Merger:
     def __init__(self, start: State) -> None:
         instances, rollouts = start.current.shape
         can_help = start.current.is_cpu and instances == 1 and rollouts >= _MERGE_FROM_ROLLOUTS
-        self.pause = 0 if can_help else math.inf
+        self.pause = 0 if can_help else math.inf  # steps until the next try
 
     def __call__(self, state: State) -> tuple[State, Tensor | slice]:
         if self.pause:

@@ -8,25 +8,26 @@ import torch
 from torch import Tensor
 
 from epose.envs.base import take_columns
-from epose.jit import summing_kernel
+from epose.jit import announcing_compilation, summing_kernel
 from epose.policy.geometry import Geometry
 
 
 def pending_sums(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor:
     if geometry.keeps_kernels and pending.is_cpu:
-        return _in_place(geometry, pending, choices)
+        return _from_the_table(geometry, pending, choices)
     if geometry.keeps_kernels and pending.shape[1] * len(choices) >= pending.shape[2]:
         return _around_every_node(geometry, pending, choices)
     return _from_copied_rows(geometry, pending, choices)
 
 
-def load_kernel() -> None:
-    """Compile or load it now, so that no budget or timing pays for that."""
+def warm_up() -> None:
+    """Compile or load the kernel now, so that no budget or timing pays for that."""
     ones = np.ones((1, 1, 1), np.float32)
-    _chosen_row_products(ones[None], ones, np.zeros((1, 1, 1), np.int64))
+    with announcing_compilation():
+        _chosen_row_products(ones[None], ones, np.zeros((1, 1, 1), np.int64))
 
 
-def _in_place(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor:
+def _from_the_table(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor:
     """Torch has no product of chosen rows that leaves them where they are."""
     arrays = (tensor.contiguous().numpy() for tensor in (geometry.kernels, pending, choices))
     return torch.from_numpy(_chosen_row_products(*arrays))

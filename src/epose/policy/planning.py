@@ -20,7 +20,7 @@ from epose.tasks.model import Plan, task_sources
 
 # Starts are thinned out to keep one round near this many starts times nodes squared.
 _WORK_PER_ROUND = 30_000_000
-# What a round costs on a CPU, with a margin: a fixed part, and a part that grows with its starts.
+# The most that a round costs: a fixed part, and one that grows with its starts. A GPU needs less.
 _ROUND_IN_GREEDY_WALKS, _STARTS_PER_GREEDY_WALK = 3, 25
 
 
@@ -58,12 +58,13 @@ def _rounds(policy: Policy, instance: NodeInstance, budget: Budget) -> Iterator[
         walks, _ = decode(policy, image, strategy, max_starts=starts)
         return walks_to_plans(policy.env, batch, walks)[0], budget.elapsed - began
 
-    found, seconds = plan("greedy")
+    found, greedy_seconds = plan("greedy")
     yield found
-    affordable = (budget.remaining / seconds - _ROUND_IN_GREEDY_WALKS) * _STARTS_PER_GREEDY_WALK
-    starts = int(min(affordable, _WORK_PER_ROUND / instance.size**2))
+    spare_walks = budget.remaining / greedy_seconds - _ROUND_IN_GREEDY_WALKS
+    starts = int(min(spare_walks * _STARTS_PER_GREEDY_WALK, _WORK_PER_ROUND / instance.size**2))
+    round_seconds = 0.0
     for symmetry in range(SYMMETRIES if starts > 1 else 0):
-        if budget.exhausted(symmetry + 1) or seconds > budget.remaining:
+        if budget.exhausted(symmetry + 1) or round_seconds > budget.remaining:
             return
-        found, seconds = plan("multistart", symmetry, starts)
+        found, round_seconds = plan("multistart", symmetry, starts)
         yield found

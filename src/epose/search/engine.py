@@ -106,7 +106,7 @@ def search(runs: Sequence[Run], budget: Budget, tracker: Tracker) -> Plan | None
     with ThreadPoolExecutor(len(runs)) as pool:
         try:
             for goal in (*_MEETINGS, 1.0):
-                if first.progress >= goal and goal < 1:
+                if goal < 1 and first.progress >= goal:  # the last goal is for the others too
                     continue
                 helpers = [pool.submit(worker.work_until, goal) for worker in others]
                 first.work_until(goal, record_if_due)

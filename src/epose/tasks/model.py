@@ -68,9 +68,8 @@ def task_sources(instance: Instance) -> np.ndarray:
         return np.append(0, np.flatnonzero(instance.required))
     nodes = np.arange(instance.size)
     if instance.matrix is None and instance.size > _REORDER_FROM:
-        nodes = scipy.spatial.KDTree(
-            instance.points
-        ).indices  # near stops then lie near each other in memory
+        # Near stops then lie near each other in memory.
+        nodes = scipy.spatial.KDTree(instance.points).indices
     return np.append(instance.depot, nodes[nodes != instance.depot])
 
 

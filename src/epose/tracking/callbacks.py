@@ -107,7 +107,7 @@ class ConvergencePlot(History):
 
 
 class WandbLog(Callback):
-    """Logs to Weights & Biases; offline when there is no key."""
+    """Logs to Weights & Biases; offline unless there is a key or WANDB_MODE says otherwise."""
 
     def __init__(self, folder: Path, name: str, config: dict[str, Any] | None = None) -> None:
         self.folder, self.name, self.config = folder, name, config
@@ -116,9 +116,11 @@ class WandbLog(Callback):
         import wandb
 
         # W&B reads the variable once per process, so a later change has to be passed on.
-        mode: Any = os.environ.get("WANDB_MODE") or wandb.setup().settings.mode
-        if mode == "online" and not wandb.login(prompt=False, verify=False):
-            mode = "offline"
+        mode: Any = os.environ.get("WANDB_MODE")
+        if not mode:
+            mode = wandb.setup().settings.mode
+            if mode == "online" and not wandb.login(prompt=False, verify=False):
+                mode = "offline"
         self.run = wandb.init(
             project=os.environ.get("WANDB_PROJECT", "epose"),
             name=self.name,
