@@ -46,7 +46,8 @@ def run_here(solver: str, file: str, seconds: float) -> dict:
 
     instance = epose.read(file)
     if solver == "epose":
-        result = epose.solve(instance, time_limit=seconds, seed=0, count_loading=False)
+        limit = seconds - instance.read_seconds
+        result = epose.solve(instance, time_limit=limit, seed=0, count_loading=False)
         command = f"epose solve {Path(file).name} --time-limit {seconds:g} --seed 0"
         return solution_to_dict(result.solution) | result.run | {"command": command}
     nodes, loads = np.arange(instance.size), instance.loads

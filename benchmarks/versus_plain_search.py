@@ -23,7 +23,7 @@ def cost(instance: Instance, variant: str, seed: int, seconds: float) -> float:
     if variant != "tuned":
         limit = {"time_limit": seconds, "count_loading": False}
         return epose.solve(instance, method=variant, seed=seed, **limit).cost
-    budget = Budget(seconds - instance.read_seconds)
+    budget = Budget(seconds)
     runs = prepare_runs(instance, tasks_of(instance), seed, 1, schedule=Schedule(tuned=True))
     search(runs, budget, Tracker())
     return runs[0].best_cost

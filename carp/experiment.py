@@ -75,7 +75,7 @@ def _run(solve: Callable[..., Any], job: Job, protocol: Protocol, index: int) ->
             time_limit=protocol.time_limit,
             seed=protocol.seed + job.number,
             start_seed=protocol.seed,
-            count_loading=False,  # or each worker's first run would get less time
+            count_loading=False,  # every run gets the whole limit
         )
     except NoSolutionFound as error:
         run = f"{job.instance.name}, {job.method}, seed {protocol.seed + job.number}"

@@ -4,7 +4,7 @@ import json
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +73,8 @@ def evaluate(overrides: Sequence[str]) -> tuple[dict[str, Any], Path]:
     results["seconds"] = seconds
     write_text(folder / "solutions.json", json.dumps(list(map(solution_to_dict, solutions))))
     write_text(folder / "results.json", json.dumps(results, indent=2) + "\n")
-    plot_routes(instances[0], solutions[0], folder / "routes.png")
+    first = replace(instances[0], name=f"{problem.upper()}{results['size']}, instance 0")
+    plot_routes(first, solutions[0], folder / "routes.png")
     return results, folder
 
 

@@ -128,3 +128,11 @@ def test_names_that_the_terminal_cannot_show_are_escaped(cli, monkeypatch):
     monkeypatch.setattr("sys.stdout", terminal)
     assert cli("solve", "stops.csv", "--iterations", 1)[0] == 0
     assert b"\\u0141\xf3d\\u017a, Brno" in terminal.buffer.getvalue()
+
+
+def test_a_failed_check_names_the_options_that_were_left_out(cli):
+    file = EXAMPLES / "shops.vrp"
+    assert cli("solve", file, "--capacity", 999, "--iterations", 9, "--out", "x.json")[0] == 0
+    status, _, errors = cli("check", file, "x.json")
+    assert status == 1
+    assert errors.endswith("; it was solved with --capacity 999\n")

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from support import EXAMPLES, ROOT, TINY_TRAINING
 
+from epose import jit
+
 FOLDERS = ("conf", "datamodules", "lit_models", "carp")
 TOP_LAYER = {"__init__.py", "__main__.py", "api.py", "solving.py", "cli"}
 
@@ -93,3 +95,13 @@ def test_the_installed_wheel_runs_without_writing_beside_itself(wheel):
     assert "%" in run(command, "test", "ckpt=pretrained/tsp", "data.size=20", "data.count=2")
     assert "Cost" in run(command, "solve", EXAMPLES / "holes.tsp", "--method", "policy")
     assert set(site.rglob("*")) == installed
+
+
+def test_kernels_run_where_no_cache_can_be_written(monkeypatch, capsys):
+    Path("file").touch()
+    monkeypatch.setattr("numba.config.CACHE_DIR", "file/cache")
+    doubled = jit.kernel(lambda number: 2 * number)
+    with jit.announcing_compilation():
+        assert doubled(4) == 8
+    assert doubled.stats.cache_path is None
+    assert "NUMBA_CACHE_DIR" in capsys.readouterr().err

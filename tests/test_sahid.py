@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -160,3 +161,9 @@ def test_sahid_refuses_more_stops_than_its_quadratic_start_can_take():
     instance = epose.from_coordinates(np.zeros((25_001, 2)), np.arange(25_001) % 2, capacity=9)
     with pytest.raises(epose.InputError, match="limit of 25,000"):
         epose.solve(instance, method="sahid")
+
+
+def test_slow_reading_takes_no_time_from_compared_runs():
+    instance = replace(epose.read(EXAMPLES / "gritting.dat"), read_seconds=1000)
+    epose.compare([instance], "out", methods=["sahid"], runs=1, iterations=5, time_limit=99, jobs=1)
+    assert json.loads(Path("out/runs/gritting/sahid-0.json").read_text())["iterations"] == 5

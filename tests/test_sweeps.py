@@ -38,6 +38,7 @@ def test_a_sweep_survives_a_failed_job_and_resumes(cli):
     ]
     status, _, errors = cli(*command)
     assert (status, errors.count("FAILED")) == (1, 2)
+    assert "Could not find 'experiment/missing'" in errors
     (row,) = csv.DictReader(Path("out/summary.csv").read_text("utf-8-sig").splitlines())
     assert (row["experiment"], row["seeds"]) == ("no_q", "2")
     assert float(row["val_length_deviation"]) > 0

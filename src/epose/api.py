@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from epose.errors import require
+from epose.errors import InvalidSolution, require
 from epose.formats.reading import read
-from epose.formats.solution_files import read_solution
+from epose.formats.solution_files import differing_options, read_solution
 from epose.methods import SAHID_METHODS
 from epose.model import checker
 from epose.model.arrays import from_coordinates, from_distances, from_edges
@@ -41,9 +41,14 @@ def check(instance: Instance, solution: Solution | Result | str | Path) -> Solut
     """Re-cost a solution, or a JSON, .sol or .tour file. A wrong one raises `InvalidSolution`."""
     if isinstance(solution, Result):
         solution = solution.solution
-    elif not isinstance(solution, Solution):
-        solution = read_solution(instance, Path(solution))
-    return checker.check(instance, solution)
+    if isinstance(solution, Solution):
+        return checker.check(instance, solution)
+    try:
+        return checker.check(instance, read_solution(instance, Path(solution)))
+    except InvalidSolution as error:
+        if options := differing_options(instance, Path(solution)):
+            raise InvalidSolution(f"{error}; it was solved with {options}") from None
+        raise
 
 
 def compare(

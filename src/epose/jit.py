@@ -2,9 +2,10 @@
 
 import hashlib
 import inspect
+import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -34,12 +35,11 @@ _INTERNAL: dict[str, Any] = {
 def kernel(function: Function, **options: Any) -> Function:
     """Callable from Python, cached on disk and free of the GIL. May allocate arrays."""
     configured = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    folder = Path(configured or user_cache_dir("epose"))
     digest = _source_digest(Path(inspect.getfile(function)).parent)
-    vars(numba.config)["CACHE_DIR"] = str(folder / digest)
+    options |= {"cache": _can_cache(), "nogil": True, "error_model": "numpy"}
+    vars(numba.config)["CACHE_DIR"] = str(_cache_folder() / digest)
     try:
-        compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
-        return cast(Function, compiled)
+        return cast(Function, numba.njit(function, **options))
     finally:
         vars(numba.config)["CACHE_DIR"] = configured
 
@@ -71,14 +71,25 @@ class _Announcer(event.Listener):
 
     def on_start(self, _: event.Event) -> None:
         if not self.announced:
-            print(
-                "Compiling the solver. This happens once, and takes under a minute.",
-                file=sys.stderr,
-            )
+            note = "This happens once, and takes under a minute."
+            if not _can_cache():
+                note = "Set NUMBA_CACHE_DIR to a writable folder, or every run will."
+            print(f"Compiling the solver. {note}", file=sys.stderr)
         self.announced = True
 
     def on_end(self, _: event.Event) -> None:
         """Only the start matters."""
+
+
+def _cache_folder() -> Path:
+    return Path(vars(numba.config)["CACHE_DIR"] or user_cache_dir("epose"))
+
+
+def _can_cache() -> bool:
+    """Locked-down containers have no writable home."""
+    with suppress(OSError):
+        _cache_folder().mkdir(parents=True, exist_ok=True)
+    return os.access(_cache_folder(), os.W_OK)
 
 
 @cache

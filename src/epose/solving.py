@@ -46,10 +46,9 @@ def solve(
 ) -> Result:
     """The best solution found within the limit, checked. Ctrl-C ends the search early.
 
-    `time_limit` includes the time that `read` took. Loading or compiling the kernels, which only a
-    first call does, takes at most a quarter of it, and nothing without `count_loading`. With no
-    limit, a short one follows from the instance's size. SAHiD runs that share a `start_seed` share
-    their start.
+    With `count_loading`, `time_limit` includes the time that `read` took, and gives up to a quarter
+    to loading or compiling the kernels, which only a first call does. With no limit, a short one
+    follows from the instance's size. SAHiD runs that share a `start_seed` share their start.
     """
     require(
         isinstance(instance, NodeInstance | ArcInstance),
@@ -66,8 +65,10 @@ def solve(
 
         solver.policy = policy_for(instance, ckpt)
 
-    budget.started = time.perf_counter() - instance.read_seconds
-    budget.loading_allowance = count_loading * _LOADING_SHARE * (time_limit or 0)
+    budget.started = time.perf_counter()
+    if count_loading:
+        budget.started -= instance.read_seconds
+        budget.loading_allowance = _LOADING_SHARE * (time_limit or 0)
     budget.keep_back(_finishing_seconds(instance))
     plan = solver.plan(start_seed)
     if plan is None:
@@ -169,8 +170,7 @@ class _Solver:
 
 @cache
 def _load_shortest_paths() -> None:
-    # Long enough to need all that a real network does.
-    tasks_of(from_edges([(vertex, vertex + 1, 1, 1) for vertex in range(100)]))
+    tasks_of(from_edges([(0, 1, 1, 1)]))
 
 
 @cache

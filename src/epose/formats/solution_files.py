@@ -25,7 +25,8 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".html")
 def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | None = None) -> None:
     """Fail now if `path` could not take a solution, so that no search is wasted."""
     suffix = path.suffix.lower()
-    require(suffix in suffixes, f"cannot write {path}: use one of {', '.join(suffixes)}")
+    hint = "; pictures and maps are for --plot" * (suffix in PLOT_SUFFIXES)
+    require(suffix in suffixes, f"cannot write {path}: use one of {', '.join(suffixes)}{hint}")
     check_writable(path)
     if instance is None:
         return
@@ -82,3 +83,17 @@ def read_solution(instance: Instance, path: Path) -> Solution:
         return benchmark_solutions.solution_from_sol(instance, text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def differing_options(instance: Instance, path: Path) -> str:
+    """The options that a JSON solution was made with and `instance` lacks, as they are typed."""
+    try:
+        recorded = dict(json.loads(read_text(path))["options"])
+    except (ValueError, KeyError, TypeError):
+        return ""
+    given = _options(instance)
+    return " ".join(
+        f"--{name.replace('_', '-')} {value}"
+        for name, value in recorded.items()
+        if given.get(name) != value
+    )

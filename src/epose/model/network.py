@@ -11,7 +11,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import scipy
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 U_TURN_METRES = 150.0
 _BLOCK_CELLS = 2_000_000  # Dijkstra's output is dense, so sources go in blocks
@@ -23,7 +24,7 @@ class TurnRules(NamedTuple):
 
 
 class Network(ABC):
-    graph: "scipy.sparse.csr_array"
+    graph: csr_array
     entry: np.ndarray  # (2E,) graph node
     exit: np.ndarray  # (2E,) graph node
     overshoot: np.ndarray  # per graph node: how far it lies beyond the start of its arc
@@ -62,8 +63,8 @@ class Network(ABC):
     @cached_property
     def round_trips(self) -> np.ndarray:
         """Per arc, the least deadheading from the depot to it and back; inf if there is no way."""
-        out = scipy.sparse.csgraph.dijkstra(self.graph, indices=self.source) - self.overshoot
-        back = scipy.sparse.csgraph.dijkstra(self.graph.T, indices=self.sink)
+        out = dijkstra(self.graph, indices=self.source) - self.overshoot
+        back = dijkstra(self.graph.T, indices=self.sink)
         return np.where(self.allowed, out[self.entry] + back[self.exit], np.inf)
 
     def deadheads(self, origins: np.ndarray, targets: np.ndarray) -> list[list[int] | None]:
@@ -81,7 +82,7 @@ class Network(ABC):
             pending = np.array([pair for pair, path in enumerate(paths) if path is None], int)
             for rows in self._blocks(len(pending)):
                 starts, row_of = np.unique(origins[pending[rows]], return_inverse=True)
-                _, before = scipy.sparse.csgraph.dijkstra(
+                _, before = dijkstra(
                     self.graph, indices=starts, limit=limit, return_predecessors=True
                 )
                 for pair, row in zip(pending[rows], row_of, strict=True):
@@ -153,7 +154,7 @@ class TurnNetwork(Network):
     @cached_property
     def components(self) -> np.ndarray:
         """Per arc, a label shared by all the arcs that it can reach and be reached from."""
-        return scipy.sparse.csgraph.connected_components(self.graph, connection="strong")[1][:-2]
+        return connected_components(self.graph, connection="strong")[1][:-2]
 
     def may_turn(self, before: int, after: int) -> bool:
         return (
@@ -164,8 +165,6 @@ class TurnNetwork(Network):
         return nodes[1:-1]
 
 
-def _graph(
-    origins: np.ndarray, targets: np.ndarray, weights: np.ndarray, size: int
-) -> "scipy.sparse.csr_array":
+def _graph(origins: np.ndarray, targets: np.ndarray, weights: np.ndarray, size: int) -> csr_array:
     cells = origins.astype(np.int32), targets.astype(np.int32)
-    return scipy.sparse.csr_array((weights.astype(float), cells), shape=(size, size))
+    return csr_array((weights.astype(float), cells), shape=(size, size))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-import scipy
+from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from epose.errors import InputError, require
 from epose.model import validation
@@ -156,8 +156,6 @@ class Stops:
 
 def _round_trips(instance: NodeInstance) -> np.ndarray:
     if instance.matrix is not None:  # a way through other stops may beat the direct leg
-        csgraph = scipy.sparse.csgraph
-        graph = csgraph.csgraph_from_dense(instance.matrix, null_value=np.inf)
-        out, back = (csgraph.dijkstra(way, indices=instance.depot) for way in (graph, graph.T))
-        return out + back
+        graph = csgraph_from_dense(instance.matrix, null_value=np.inf)
+        return dijkstra(graph, indices=instance.depot) + dijkstra(graph.T, indices=instance.depot)
     return 2 * instance.distances(np.array(instance.depot), np.arange(instance.size))

@@ -1,7 +1,7 @@
 """One chained Lin-Kernighan run: its candidate edges, start and temperature."""
 
 import numpy as np
-import scipy
+from scipy.spatial import Delaunay
 
 from epose.jit import kernel
 from epose.search.construction import greedy_plan
@@ -47,7 +47,7 @@ def _delaunay_pairs(plane: np.ndarray) -> np.ndarray:
     scaled = (plane - plane.mean(axis=0)) / (np.ptp(plane, axis=0).max() or 1)
     # A little noise spares Qhull the degenerate cases: grids, lines and repeated points.
     scaled += np.random.default_rng(0).normal(0, 1e-7, scaled.shape)
-    starts, others = scipy.spatial.Delaunay(scaled).vertex_neighbor_vertices
+    starts, others = Delaunay(scaled).vertex_neighbor_vertices
     return np.stack([np.arange(len(plane)).repeat(np.diff(starts)), others])
 
 

@@ -33,7 +33,8 @@ def maps_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"maps need {error.name}, from the maps extra; in the clone run: pip install '.[maps]'"
+            f"maps need {error.name}; install epose with its maps extra, "
+            "for example in its clone with pip install '.[maps]'"
         ) from None
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from epose.cores import cores_each
 from epose.files import make_folder
+from epose.formats.text_tables import printable
 from epose.sweeps.grid import Job, read_jobs
 from epose.sweeps.report import write_report
 from epose.tracking import CsvLog, Record
@@ -58,7 +59,9 @@ def _run(job: Job, folder: Path, environment: dict[str, str]) -> list[Record]:
             command, stdout=log, stderr=log, env=environment | dict(os.environ), check=False
         )
     records = _finished_records(folder)
-    print("done  " if records else "FAILED", folder if records else log.name, file=sys.stderr)
+    last_line = Path(log.name).read_text(errors="replace").strip().rpartition("\n")[2]
+    outcome = f"done   {folder}" if records else f"FAILED {log.name}: {last_line}"
+    print(printable(outcome), file=sys.stderr)
     return records
 
 

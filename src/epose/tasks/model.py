@@ -8,7 +8,7 @@ at location 0, and a sequence of routes is written as arcs with a 0 after each r
 from typing import NamedTuple
 
 import numpy as np
-import scipy
+from scipy.spatial import KDTree
 
 from epose.jit import inline
 from epose.model.checker import LENGTH_TOLERANCE
@@ -68,8 +68,7 @@ def task_sources(instance: Instance) -> np.ndarray:
         return np.append(0, np.flatnonzero(instance.required))
     nodes = np.arange(instance.size)
     if instance.matrix is None and instance.size > _REORDER_FROM:
-        # Near stops then lie near each other in memory.
-        nodes = scipy.spatial.KDTree(instance.points).indices
+        nodes = KDTree(instance.points).indices  # near stops then lie near each other in memory
     return np.append(instance.depot, nodes[nodes != instance.depot])
 
 

@@ -1,7 +1,7 @@
 """Each task's nearest tasks."""
 
 import numpy as np
-import scipy
+from scipy.spatial import KDTree
 
 from epose.jit import kernel
 from epose.tasks.distances import Points
@@ -19,7 +19,7 @@ def nearest_tasks(tasks: Tasks, among: np.ndarray, count: int) -> np.ndarray:
     if not count:
         return np.zeros((len(among), 0), np.uint32)
     points = tasks.distances.coords[among]
-    found = scipy.spatial.KDTree(points).query(points, count + 1)[1]
+    found = KDTree(points).query(points, count + 1)[1]
     # Among coinciding points a task need not come first in its own list, or be in it at all.
     others = found != np.arange(len(among))[:, None]
     others[others.all(axis=1), -1] = False

@@ -9,7 +9,8 @@ import heapq
 from collections.abc import Iterator
 
 import numpy as np
-import scipy
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 
 from epose.jit import inline, kernel
 from epose.model.network import Network
@@ -39,10 +40,10 @@ def _by_neighbourhood(network: Network, nodes: np.ndarray) -> np.ndarray:
         return np.arange(len(nodes))
     landmark, distances = network.source, []
     for _ in range(_LANDMARKS + 1):
-        found = scipy.sparse.csgraph.dijkstra(network.graph, directed=False, indices=landmark)
-        distances.append(np.nan_to_num(found[nodes], posinf=0))
+        found = dijkstra(network.graph, directed=False, indices=landmark)[nodes]
+        distances.append(np.nan_to_num(found, posinf=0))
         landmark = nodes[np.min(distances, axis=0).argmax()]
-    return scipy.spatial.KDTree(np.transpose(distances[1:])).indices
+    return KDTree(np.transpose(distances[1:])).indices
 
 
 @kernel
