@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -82,8 +83,9 @@ class Geometry:
         step = max(1, _BLOCK_PAIRS // everyone.numel())
         if step >= self.batch.nodes or not everyone.is_cpu:
             return self._kernels_around(everyone)
-        row = self._kernels_around(everyone[:, :1])
-        table = row.new_empty(*everyone.shape, *row.shape[2:])
+        row = self._kernels_around(everyone[:, :1]).numpy()
+        # NumPy asks the system for huge pages, which are far quicker to touch for the first time.
+        table = torch.from_numpy(np.empty((*everyone.shape, *row.shape[2:]), row.dtype))
         for block, nodes in zip(table.split(step, 1), everyone.split(step, 1), strict=True):
             block.copy_(self._kernels_around(nodes))
         return table

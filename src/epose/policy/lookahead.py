@@ -12,7 +12,7 @@ import torch
 from epose.envs import State
 from epose.policy.network import Encoding, Policy
 
-_GUESSES = 6
+_GUESSES = 5
 
 
 def greedy_states(policy: Policy, encoding: Encoding, state: State) -> Iterator[State]:
