@@ -16,6 +16,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,7 @@ SETS = {
     "TSPLIB": ([f"tsplib/{name}.tsp" for name in TSP_FILES], 2, ["lkh"]),
     "usa13509": (["tsplib/usa13509.tsp"], 30, []),
 }
+PEER_MODULES = {"pyvrp": "pyvrp", "hgs": "hygese", "alkaid": "sdvrp_py", "lkh": "elkai"}
 
 
 def run_here(solver: str, file: str, seconds: float) -> dict:
@@ -88,6 +90,9 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", default=list(SETS), choices=list(SETS))
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
+    needed = {PEER_MODULES[peer] for name in arguments.sets for peer in SETS[name][2]}
+    if missing := sorted(module for module in needed if not find_spec(module)):
+        parser.error(f"{', '.join(missing)} not found; run pip install -e '.[bench]'")
     with (arguments.data / "best_known.csv").open() as table:
         known = {row["file"]: row["best_known"] for row in csv.DictReader(table)}
     print("| Set | Files | Solver | Mean gap | Worst | Below best known | Longest s | Peak MB |")
