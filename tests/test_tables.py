@@ -183,3 +183,8 @@ def test_one_decimal_mark_holds_for_all_rows_of_a_matrix():
 def test_a_single_column_with_a_total_is_no_matrix():
     with pytest.raises(epose.InputError, match="not recognised"):
         read_text("km,\n5,\n17,\nTotal,22\n")
+
+
+def test_distances_with_unusual_spaces_are_not_taken_for_labels():
+    text = "A;B;C\n-;5;6\n1\u202f200;-;7\n1\u202f300;8;-\n"
+    assert read_text(text).matrix[:, 0].tolist() == [0, 1200, 1300]

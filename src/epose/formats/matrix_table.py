@@ -89,7 +89,7 @@ def _layout(rows: list[_Row]) -> _Layout:
     has_header = is_labelled or len(rows) > width or not all(map(_is_filled_number, header[1:]))
     body = rows[has_header:]
     require(len(body) > 1 and (is_labelled or width - len(body) in (0, 1)), _UNRECOGNISED)
-    side_is_text = not any(_NUMBER_LIKE.fullmatch(row.cell(0)) for row in body)
+    side_is_text = all(row.cell(0)[:1].isalpha() for row in body)
     has_labels = width > len(body) or (has_header and side_is_text)
     columns = [c for c in range(has_labels, len(header)) if c != demand_column]
     labels = [row.cell(0) for row in body] if has_labels else None
