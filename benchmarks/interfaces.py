@@ -165,7 +165,7 @@ def cell(feature: Feature, column: int) -> str:
     finished = subprocess.run(launch, capture_output=True, text=True)
     if finished.returncode:
         raise RuntimeError(finished.stderr)
-    if "Compiling" in finished.stderr:
+    if "This happens once" in finished.stderr:  # without a cache, every run compiles
         return cell(feature, column)
     in_python = "-"
     if python:

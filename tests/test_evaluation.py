@@ -69,6 +69,7 @@ def test_shipped_weights_decode_well_in_every_way(problem, cli):
         assert results(decode)["mean_length"] == pytest.approx(
             np.mean([s["cost"] for s in solutions])
         )
+        assert {"count", "mean_length", "gap_percent", "seconds"} <= results(decode).keys()
         gaps[decode] = results(decode)["gap_percent"]
     assert -0.1 < gaps["augment"] <= gaps["multistart"] <= gaps["greedy"] < 12
     assert gaps["sampling"] < gaps["greedy"]

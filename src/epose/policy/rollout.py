@@ -46,7 +46,7 @@ def roll_out(
 def _steps(
     policy: Policy, batch: Batch, state: State, generator: Generator | None
 ) -> Iterator[tuple[State, Tensor]]:
-    """Each next state and its action's probability (B, R)."""
+    """Each next state and its action's probability (B, R). Keep only a state's `current`."""
     env, encoding, current = policy.env, policy.encode(batch), state.current
     many = current.shape[1] >= _TABULATE_FROM_ROLLOUTS and batch.nodes <= _TABULATE_UP_TO_NODES
     if many and current.is_cpu and not env.has_dynamic_feature:

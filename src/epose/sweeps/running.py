@@ -59,10 +59,13 @@ def _run(job: Job, folder: Path, environment: dict[str, str]) -> list[Record]:
             command, stdout=log, stderr=log, env=environment | dict(os.environ), check=False
         )
     records = _finished_records(folder)
-    last_line = Path(log.name).read_text(errors="replace").strip().rpartition("\n")[2]
-    outcome = f"done   {folder}" if records else f"FAILED {log.name}: {last_line}"
+    outcome = f"done   {folder}" if records else f"FAILED {log.name}: {_last_line(log.name)}"
     print(printable(outcome), file=sys.stderr)
     return records
+
+
+def _last_line(path: str) -> str:
+    return Path(path).read_text(errors="replace").strip().rpartition("\n")[2]
 
 
 def _finished_records(folder: Path) -> list[Record]:
