@@ -44,7 +44,7 @@ def run_here(solver: str, file: str, seconds: float) -> dict:
     import peers
 
     import epose
-    from epose.formats.json_solution import solution_to_dict
+    from epose.formats.reports.json_solution import solution_to_dict
 
     instance = epose.read(file)
     if solver == "epose":

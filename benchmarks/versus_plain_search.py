@@ -11,11 +11,11 @@ import numpy as np
 from scipy.stats import wilcoxon
 
 import epose
-from epose.model.instance import Instance
+from epose.problem.instance import Instance
 from epose.search.engine import prepare_runs, search
-from epose.search.settings import Schedule
-from epose.stopping import Budget
-from epose.tasks.model import tasks_of
+from epose.search.parameters import Schedule
+from epose.system.budget import Budget
+from epose.tasks.definition import tasks_of
 from epose.tracking import Tracker
 
 

@@ -7,8 +7,8 @@ A virtual task, or piece, is a run of arcs that moves as one. Piece p is
 import numpy as np
 
 from epose.jit import inline, kernel
+from epose.tasks.definition import DEPOT, Tasks, flipped, link
 from epose.tasks.distances import distance
-from epose.tasks.model import DEPOT, Tasks, flipped, link
 from epose.tasks.random import below, uniform
 
 _GROUPING_ROUNDS = 5

@@ -11,9 +11,9 @@ import joblib
 import numpy as np
 
 from epose.errors import InputError, NoSolutionFound, require
-from epose.files import make_folder, read_text, write_text
-from epose.formats.json_solution import solution_to_dict
-from epose.model.instance import Instance
+from epose.formats.reports.json_solution import solution_to_dict
+from epose.problem.instance import Instance
+from epose.system.files import make_folder, read_text, write_text
 from epose.tracking import ProgressBar, Tracker
 
 FORMAT = 1

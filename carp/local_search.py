@@ -4,7 +4,7 @@ import numpy as np
 
 from epose.jit import helper, kernel
 from epose.tasks.costs import variable_cost
-from epose.tasks.model import DEPOT, Tasks, flipped, link
+from epose.tasks.definition import DEPOT, Tasks, flipped, link
 from epose.tasks.path_scanning import FAR, RULES, scan_paths
 from epose.tasks.random import below
 from epose.tasks.split import split

@@ -1,34 +1,20 @@
 """SAHiD (Tang et al. 2017) with its parameters chosen online (Huang, Li and Yao)."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from epose.carp.decomposition import cut_routes, decompose
 from epose.carp.local_search import local_search
+from epose.carp.sahid_settings import SahidSettings
 from epose.carp.variants import ORIGINAL_POINT
-from epose.errors import require
-from epose.stopping import Budget
+from epose.system.budget import Budget
 from epose.tasks.costs import total_cost
-from epose.tasks.model import Plan, Tasks
+from epose.tasks.definition import Plan, Tasks
 from epose.tasks.random import random_state
 from epose.tasks.split import split
 from epose.tracking import Tracker
 from epose.tuning import Tuner
 
 PAPER_ITERATIONS = 500
-
-
-@dataclass(frozen=True)
-class SahidSettings:
-    route_pairs: int = 12  # tried by each merge-split
-    patience: int = 10_000  # iterations without improvement before a worse solution is accepted
-    threshold: float = 1.1  # which may cost this many times the best
-
-    def __post_init__(self) -> None:
-        require(self.route_pairs >= 0, f"route_pairs cannot be negative: {self.route_pairs}")
-        require(self.patience >= 0, f"patience cannot be negative: {self.patience}")
-        require(self.threshold >= 1, f"threshold must be at least 1, not {self.threshold}")
 
 
 def initial_routes(tasks: Tasks, settings: SahidSettings, seed: int) -> np.ndarray:

@@ -8,9 +8,9 @@ import numpy as np
 
 from epose.datamodules.standard import Arrays
 from epose.errors import InputError, require
-from epose.files import check_readable
-from epose.model.loads import Loads
-from epose.model.validation import require_usable
+from epose.problem.loads import Loads
+from epose.problem.validation import require_usable
+from epose.system.files import check_readable
 
 # All that a pickle of NumPy arrays refers to. None of it runs code from the file.
 _ARRAY_PARTS = {"_reconstruct", "_frombuffer", "ndarray", "dtype", "scalar"}

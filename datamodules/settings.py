@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from epose.datamodules.generators import DISTRIBUTIONS
 from epose.datamodules.standard import SET_SIZE
 from epose.errors import require_choice, require_ranges
-from epose.model.options import MAX_POLICY_NODES, require_within
+from epose.problem.options import MAX_POLICY_NODES, require_within
 
 
 @dataclass

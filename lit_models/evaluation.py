@@ -17,21 +17,21 @@ from epose.datamodules.standard import Arrays, reference_lengths, standard_set
 from epose.envs import Batch
 from epose.envs.base import fit_unit_square
 from epose.errors import InputError, require
-from epose.files import write_text
-from epose.formats.json_solution import solution_to_dict
+from epose.formats.reports.json_solution import solution_to_dict
 from epose.lit_models.config import evaluation_settings
 from epose.lit_models.devices import choose_accelerator
 from epose.lit_models.gaps import length_figures, length_sums
 from epose.lit_models.settings import EvaluationData
-from epose.model.arrays import from_coordinates
-from epose.model.checker import check
-from epose.model.instance import NodeInstance
-from epose.model.options import MAX_POLICY_NODES, require_within
-from epose.plots.routes import plot_routes
+from epose.plots.route_picture import plot_routes
 from epose.policy.checkpoints import load_policy, read_checkpoint
 from epose.policy.decoding import decode
 from epose.policy.solutions import walks_to_plans
-from epose.run_folders import claim_folder
+from epose.problem.arrays import from_coordinates
+from epose.problem.checker import check
+from epose.problem.instance import NodeInstance
+from epose.problem.options import MAX_POLICY_NODES, require_within
+from epose.system.files import write_text
+from epose.system.run_folders import claim_folder
 from epose.tasks.plans import plan_to_solution
 
 DEFAULT_COUNT = 1000

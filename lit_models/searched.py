@@ -7,10 +7,10 @@ import torch
 
 from epose.envs import Batch, Env
 from epose.lit_models.replay import Experience
-from epose.model.arrays import from_coordinates
+from epose.problem.arrays import from_coordinates
 from epose.search.engine import prepare_runs, search
-from epose.stopping import Budget
-from epose.tasks.model import DEPOT, task_sources, tasks_of
+from epose.system.budget import Budget
+from epose.tasks.definition import DEPOT, task_sources, tasks_of
 from epose.tracking import Tracker
 
 # Per node. Enough to come within about 1% of the optimum, in a few milliseconds.

@@ -11,9 +11,9 @@ import torch
 from lightning import Callback, Trainer
 from lightning.pytorch.plugins import TorchCheckpointIO
 
-from epose.files import make_folder, replacing
 from epose.lit_models.base import Figures, RoutingModule
-from epose.stopping import Budget
+from epose.system.budget import Budget
+from epose.system.files import make_folder, replacing
 from epose.tracking import Record, Tracker
 
 # On SIGUSR1 under SLURM, Lightning would requeue the job with a checkpoint of its own making.

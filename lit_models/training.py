@@ -14,9 +14,7 @@ from lightning.pytorch.strategies import DDPStrategy
 from omegaconf import OmegaConf
 
 from epose import tracking
-from epose.cores import cores_each
 from epose.datamodules.routing import RoutingDataModule
-from epose.files import write_text
 from epose.lit_models.base import RoutingModule
 from epose.lit_models.baselines import AttentionModel, Pomo
 from epose.lit_models.devices import choose_accelerator
@@ -24,7 +22,9 @@ from epose.lit_models.epose import Epose
 from epose.lit_models.settings import TrainSettings
 from epose.lit_models.starting import start_of
 from epose.lit_models.supervisor import AtomicCheckpoints, Supervisor
-from epose.run_folders import claim_folder
+from epose.system.cores import cores_each
+from epose.system.files import write_text
+from epose.system.run_folders import claim_folder
 
 RULES: dict[str, type[RoutingModule]] = {
     "epose": Epose,

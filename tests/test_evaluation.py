@@ -14,7 +14,7 @@ import epose
 from epose.datamodules.generators import DISTRIBUTIONS, generate
 from epose.datamodules.standard import reference_lengths, standard_set
 from epose.policy import decoding, planning
-from epose.stopping import Budget
+from epose.system.budget import Budget
 
 
 def results(folder="out"):

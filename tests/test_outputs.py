@@ -11,7 +11,7 @@ import pytest
 from support import EXAMPLES, read_text
 
 import epose
-from epose.files import replacing
+from epose.system.files import replacing
 
 NAMES = ["Yard", "=1+1", "<b>&`${x}`{{7*7}}</script>", "$\\frac$ \x1b[31m [bold]"]
 HOSTILE = "name,lat,lon\n" + "".join(

@@ -13,14 +13,15 @@ from hypothesis import strategies as st
 from support import CASES, EXAMPLES, arc_route_cost, floyd_warshall, random_edges, seeds
 
 import epose
+from epose.carp.comparison_report import summarise
 from epose.carp.decomposition import cut_routes, decompose
 from epose.carp.local_search import reverse_stretches
-from epose.carp.report import summarise
-from epose.carp.sahid import SahidSettings, initial_routes, sahid
-from epose.methods import SAHID_METHODS
-from epose.stopping import Budget
+from epose.carp.sahid import initial_routes, sahid
+from epose.carp.sahid_settings import SahidSettings
+from epose.solving.methods import SAHID_METHODS
+from epose.system.budget import Budget
 from epose.tasks.costs import total_cost
-from epose.tasks.model import tasks_of
+from epose.tasks.definition import tasks_of
 from epose.tasks.random import random_state
 from epose.tasks.split import split
 from epose.tracking import History, Tracker

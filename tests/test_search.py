@@ -13,10 +13,10 @@ from support import EXAMPLES, arc_route_cost, best_partition, floyd_warshall, ra
 
 import epose
 from epose.search.engine import prepare_runs, search
-from epose.search.settings import Schedule
-from epose.stopping import Budget
+from epose.search.parameters import Schedule
+from epose.system.budget import Budget
+from epose.tasks.definition import tasks_of
 from epose.tasks.distances import Points, matrix_from_rows
-from epose.tasks.model import tasks_of
 from epose.tasks.plans import plan_to_solution
 from epose.tracking import Callback, Tracker
 

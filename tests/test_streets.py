@@ -20,7 +20,7 @@ from scipy.sparse.csgraph import dijkstra
 from support import EXAMPLES, read_text, seeds
 
 import epose
-from epose.model.network import VertexNetwork
+from epose.problem.arc_paths import VertexNetwork
 from epose.tasks.distances import matrix_from_rows
 from epose.tasks.shortest_paths import distance_rows
 
@@ -237,7 +237,7 @@ def test_a_bollard_is_a_dead_end():
 def test_many_sources_at_once_give_dijkstras_distances(seed, count):
     random = np.random.default_rng(seed)
     ends, cost = random.integers(120, size=(260, 2)), random.integers(0, 9, 260) ** 3 / 7
-    network = VertexNetwork(ends, cost, random.random(260) < 0.4, depot=0)
+    network = VertexNetwork(ends, cost, random.random(260) < 0.4, [0])
     origins, targets = random.integers(network.graph.shape[0], size=(2, count))
     found = matrix_from_rows(distance_rows(network, origins, targets), count)
     expected = dijkstra(network.graph, indices=origins)[:, targets].clip(max=network.no_way)

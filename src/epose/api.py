@@ -4,25 +4,28 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from epose.carp.sahid_settings import SahidSettings
 from epose.errors import InvalidSolution, require
 from epose.formats.reading import read
-from epose.formats.solution_files import differing_options, read_solution
-from epose.methods import SAHID_METHODS
-from epose.model import checker
-from epose.model.arrays import from_coordinates, from_distances, from_edges
-from epose.model.instance import Instance
-from epose.model.solution import Route, Served, Solution
-from epose.result import Result
-from epose.solving import choose_method, solve
-from epose.stopping import Budget
+from epose.formats.reports.solution_files import differing_options, read_solution
+from epose.problem import checker
+from epose.problem.arrays import from_coordinates, from_distances, from_edges
+from epose.problem.instance import Instance
+from epose.problem.solution import Route, Served, Solution
+from epose.solving.entry import solve
+from epose.solving.method_choice import choose_method
+from epose.solving.methods import SAHID_METHODS
+from epose.solving.result import Result
 from epose.streets.loading import from_graph, from_place
+from epose.system.budget import Budget
 
 if TYPE_CHECKING:
-    from epose.carp.report import Summary
+    from epose.carp.comparison_report import Summary
 
 __all__ = [
     "Result",
     "Route",
+    "SahidSettings",
     "Served",
     "Solution",
     "check",
@@ -67,8 +70,8 @@ def compare(
 
     Runs that the folder already holds are kept. `jobs` is joblib's `n_jobs`.
     """
+    from epose.carp.comparison_report import write_report
     from epose.carp.experiment import Protocol, run_all
-    from epose.carp.report import write_report
 
     require(instances and methods, "give at least one instance and one method")
     require(runs >= 1 and jobs != 0, "runs and jobs must be at least 1")

@@ -1,5 +1,7 @@
 """The errors that epose raises on purpose. Each carries one message meant for the user."""
 
+from typing import Any
+
 
 class EposeError(Exception):
     """Base of every deliberate error."""
@@ -18,7 +20,11 @@ class InvalidSolution(EposeError):
 
 
 class NoSolutionFound(EposeError):
-    """The search ended without meeting the fleet or route-length limit."""
+    """Something required could not be served. `result` holds the best partial plan, if any."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 def require(condition: object, message: str) -> None:

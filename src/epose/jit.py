@@ -95,6 +95,7 @@ def _can_cache() -> bool:
 @cache
 def _source_digest(folder: Path) -> str:
     """Numba misses changes to a callee in another file, so the cache is keyed on all of them."""
-    shared = [Path(__file__), _PACKAGE / "model" / "metrics.py", *(_PACKAGE / "tasks").glob("*.py")]
+    shared = [Path(__file__), _PACKAGE / "problem" / "distance_metrics.py"]
+    shared += (_PACKAGE / "tasks").glob("*.py")
     sources = [path.read_bytes() for path in sorted({*shared, *folder.glob("*.py")})]
     return hashlib.sha256(b"".join(sources)).hexdigest()[:16]

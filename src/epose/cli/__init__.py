@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import typer
 
-from epose.cli import learning, routing
+from epose.cli import learning, solver_commands
 from epose.errors import EposeError
-from epose.formats.text_tables import printable
+from epose.system.text import printable
 
 app = typer.Typer(
     help="Routes for TSP, CVRP, split-delivery and arc routing, by search or by a learned policy.",
@@ -19,10 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (routing.solve, routing.check, routing.compare, learning.sweep):
+for command in (solver_commands.solve, solver_commands.check, solver_commands.compare):
     app.command()(command)
-app.command("train", add_help_option=False)(learning.train)
-app.command("test", add_help_option=False)(learning.evaluate)
+learning.add_commands(app)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

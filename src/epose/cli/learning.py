@@ -10,6 +10,12 @@ Overrides = Annotated[list[str] | None, typer.Argument(metavar="KEY=VALUE...")]
 Help = Annotated[bool, typer.Option("--help", "-h")]
 
 
+def add_commands(app: typer.Typer) -> None:
+    app.command()(sweep)
+    app.command("train", add_help_option=False)(train)
+    app.command("test", add_help_option=False)(evaluate)
+
+
 def train(overrides: Overrides = None, show_help: Help = False) -> None:
     """Train a policy. Takes Hydra overrides, such as problem=cvrp."""
     if show_help:

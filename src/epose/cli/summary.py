@@ -4,10 +4,10 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from epose.formats.text_tables import printable
-from epose.model.instance import ArcInstance, Instance
-from epose.model.solution import Route
-from epose.result import Result
+from epose.problem.instance import ArcInstance, Instance
+from epose.problem.solution import Route
+from epose.solving.result import Result
+from epose.system.text import printable
 
 _LISTED = 12
 

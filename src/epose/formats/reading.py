@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from epose.errors import InputError, require
-from epose.files import check_readable, read_text
-from epose.formats import carp, dimacs, tsplib
-from epose.formats.numbers import without_comments
-from epose.formats.sheets import text_sheets, workbook_sheets
-from epose.formats.table_instances import read_table
-from epose.model.edges import Edges
-from epose.model.instance import Instance
-from epose.model.options import Options
-from epose.model.stops import Stops
+from epose.formats.benchmarks import arc_dialects, dimacs, tsplib
+from epose.formats.benchmarks.numbers import without_comments
+from epose.formats.tables.sheets import text_sheets, workbook_sheets
+from epose.formats.tables.table_instances import read_table
+from epose.problem.edges import Edges
+from epose.problem.instance import Instance
+from epose.problem.options import Options
+from epose.problem.stops import Stops
 from epose.streets.loading import map_format, read_map
 from epose.streets.selection import split_options
+from epose.system.files import check_readable, read_text
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SOLUTION = re.compile(r'(?im)^\s*(?:TOUR_SECTION|Route\s*#\d)|\A\s*\{.*"routes"')
@@ -53,8 +53,8 @@ def _parse(path: Path, start: bytes, options: Options) -> Stops | Edges:
     head = without_comments(text[:20_000])
     if tsplib.SIGNATURE.search(head):
         return tsplib.read_tsplib(without_comments(text))
-    if carp.SIGNATURE.search(head):
-        return carp.read_carp(without_comments(text))
+    if arc_dialects.SIGNATURE.search(head):
+        return arc_dialects.read_carp(without_comments(text))
     if dimacs.SIGNATURE.search(head):
         return dimacs.read_dimacs(without_comments(text))
     require(not _SOLUTION.search(head), "this is a solution; give the instance")

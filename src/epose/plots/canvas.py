@@ -8,7 +8,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from epose.files import replacing
+from epose.system.files import replacing
 
 
 @contextmanager

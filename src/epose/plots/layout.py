@@ -5,8 +5,8 @@ import colorsys
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from epose.model.instance import Instance, NodeInstance
-from epose.model.metrics import Metric
+from epose.problem.distance_metrics import Metric
+from epose.problem.instance import Instance, NodeInstance
 
 _PIVOTS = 50
 _FIRST_COLOURS = ("1f77b4", "ff7f0e", "2ca02c", "9467bd", "17becf", "e377c2", "8c564b", "bcbd22")

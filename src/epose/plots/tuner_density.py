@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from epose.plots.canvas import figure_saved_to
-from epose.tracking import Record
 
 _STAGES = 5
 _BINS = 12
 
 
-def plot_tuner_density(path: Path, histories: dict[str, list[list[Record]]], title: str) -> None:
+def plot_tuner_density(path: Path, histories: dict[str, list[list[dict]]], title: str) -> None:
     """Per method, the (alpha, beta) that all its runs drew in each fifth of the budget."""
     with figure_saved_to(path, (2.3 * _STAGES, 0.6 + 2.4 * len(histories))) as figure:
         grid = figure.subplots(len(histories), _STAGES, sharex=True, sharey=True, squeeze=False)

@@ -8,13 +8,13 @@ from typing import Any
 import folium
 import numpy as np
 
-from epose.files import write_text
-from epose.formats.text_tables import printable
-from epose.model.geometry import named_stops, route_line, stretches
-from epose.model.instance import ArcInstance, Instance
-from epose.model.metrics import metres_between
-from epose.model.solution import Solution
 from epose.plots.layout import route_colour
+from epose.problem.distance_metrics import metres_between
+from epose.problem.instance import ArcInstance, Instance
+from epose.problem.route_lines import named_stops, route_line, stretches
+from epose.problem.solution import Solution
+from epose.system.files import write_text
+from epose.system.text import printable
 
 Layer = dict[str, Any]  # as web_map.js takes it
 

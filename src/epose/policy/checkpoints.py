@@ -7,9 +7,9 @@ import torch
 
 from epose.envs import ENVS
 from epose.errors import InputError, require
-from epose.files import check_readable, replacing
 from epose.policy.network import Policy
 from epose.policy.settings import PolicySettings
+from epose.system.files import check_readable, replacing
 
 FORMAT = 1
 _PREFIX = "policy."

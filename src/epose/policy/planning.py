@@ -9,14 +9,14 @@ import torch
 from epose.envs import Batch
 from epose.envs.base import fit_unit_square
 from epose.errors import require
-from epose.model.instance import Instance, NodeInstance
-from epose.model.options import MAX_POLICY_NODES, require_within
 from epose.policy.checkpoints import load_policy, read_checkpoint
 from epose.policy.decoding import SYMMETRIES, decode
 from epose.policy.network import Policy
 from epose.policy.solutions import walks_to_plans
-from epose.stopping import Budget
-from epose.tasks.model import Plan, task_sources
+from epose.problem.instance import Instance, NodeInstance
+from epose.problem.options import MAX_POLICY_NODES, require_within
+from epose.system.budget import Budget
+from epose.tasks.definition import Plan, task_sources
 
 # Starts are thinned out to keep one round near this many starts times nodes squared.
 _WORK_PER_ROUND = 30_000_000

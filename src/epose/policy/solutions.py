@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from epose.envs import Batch, Env
-from epose.tasks.model import DEPOT, Plan
+from epose.tasks.definition import DEPOT, Plan
 
 
 def walks_to_plans(env: Env, batch: Batch, walks: Tensor) -> list[Plan]:

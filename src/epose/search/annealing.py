@@ -5,12 +5,12 @@ import numpy as np
 from epose.jit import inline, kernel
 from epose.search.directions import redirect_changes
 from epose.search.exchanges import sweep
+from epose.search.parameters import Moves
 from epose.search.recreate import recreate
 from epose.search.rewriting import Scratch, accept_all, rewrite_route
 from epose.search.routes import UNROUTED, Routes, owe, revalue, set_arc, settle, write_plan
 from epose.search.ruin import ruin
-from epose.search.settings import Moves
-from epose.tasks.model import DEPOT, Plan, Tasks
+from epose.tasks.definition import DEPOT, Plan, Tasks
 from epose.tasks.random import uniform
 
 

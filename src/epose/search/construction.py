@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epose.jit import helper, kernel
-from epose.tasks.model import DEPOT, Plan, Tasks, link
+from epose.tasks.definition import DEPOT, Plan, Tasks, link
 from epose.tasks.neighbours import nearest_tasks
 
 _CANDIDATES = 24

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.tasks.model import DEPOT, Plan, Tasks
+from epose.tasks.definition import DEPOT, Plan, Tasks
 
 
 class Child(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 
 from epose.jit import helper, inline, signed, unsigned
 from epose.search.routes import UNROUTED, Routes, adjust_route, connect, note_visit, set_arc
-from epose.tasks.model import Tasks, flipped, link
+from epose.tasks.definition import Tasks, flipped, link
 
 # Per visit: whether it changed, and whether each of its directions is best reached from the
 # flipped visit before it.

@@ -6,13 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from epose.model.instance import Instance, NodeInstance
-from epose.search.fleet import FleetProblem
+from epose.problem.instance import Instance, NodeInstance
+from epose.search.annealer import FleetProblem
+from epose.search.parameters import Moves, Schedule
 from epose.search.population import FleetRun
-from epose.search.settings import Moves, Schedule
 from epose.search.single_tour import TourProblem, TourRun
-from epose.stopping import Budget
-from epose.tasks.model import Plan, Tasks, task_sources
+from epose.system.budget import Budget
+from epose.tasks.definition import Plan, Tasks, task_sources
 from epose.tracking import Record, Tracker
 
 DEFAULT_SCHEDULE = Schedule()

@@ -7,6 +7,7 @@ import numpy as np
 
 from epose.jit import helper, inline, unsigned
 from epose.search.directions import redirect
+from epose.search.parameters import Moves
 from epose.search.rewriting import Scratch, accept_all, rewrite_route
 from epose.search.routes import (
     UNROUTED,
@@ -16,9 +17,8 @@ from epose.search.routes import (
     set_arc,
     settle,
 )
-from epose.search.settings import Moves
+from epose.tasks.definition import Tasks, flipped
 from epose.tasks.distances import distance
-from epose.tasks.model import Tasks, flipped
 from epose.tasks.random import below, uniform
 
 

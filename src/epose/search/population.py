@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from epose.search.annealer import Annealer, FleetProblem
 from epose.search.crossover import exchange_routes
-from epose.search.fleet import Annealer, FleetProblem
-from epose.search.settings import Moves, Schedule
-from epose.tasks.model import DEPOT, Plan
+from epose.search.parameters import Moves, Schedule
+from epose.tasks.definition import DEPOT, Plan
 
 _DECIDE_AT = 0.02  # by this progress the number of iterations can be foreseen
 _MOST_ROUTES_TO_BREED = 2000  # crossover compares every pair

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epose.jit import helper, inline, signed, unsigned
+from epose.search.parameters import Moves
 from epose.search.routes import (
     UNROUTED,
     Routes,
@@ -13,9 +14,8 @@ from epose.search.routes import (
     note_visit,
     penalty,
 )
-from epose.search.settings import Moves
+from epose.tasks.definition import DEPOT, Tasks, link
 from epose.tasks.distances import distance
-from epose.tasks.model import DEPOT, Tasks, link
 from epose.tasks.random import below, uniform
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from epose.jit import helper, unsigned
 from epose.search.directions import TURNS
 from epose.search.routes import Routes, connect, revalue
-from epose.tasks.model import Tasks
+from epose.tasks.definition import Tasks
 
 # Totals from the depot up to and including a visit.
 PREFIX = np.dtype([("place", np.int64), ("load", np.int64), ("length", np.float64)])

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from epose.jit import helper, inline
+from epose.tasks.definition import DEPOT, Plan, Tasks
 from epose.tasks.distances import distance
-from epose.tasks.model import DEPOT, Plan, Tasks
 
 UNROUTED = np.uint32(2**32 - 1)
 MAX_STRINGS = 64

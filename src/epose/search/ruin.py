@@ -3,9 +3,9 @@
 import numpy as np
 
 from epose.jit import inline, unsigned
+from epose.search.parameters import Moves
 from epose.search.routes import UNROUTED, Routes, remove
-from epose.search.settings import Moves
-from epose.tasks.model import Tasks
+from epose.tasks.definition import Tasks
 from epose.tasks.random import below, uniform
 
 _STRAY_REACH = 20  # visits from the depot

@@ -8,8 +8,8 @@ from epose.search.construction import greedy_plan
 from epose.search.lin_kernighan import Graph, descend, keep_if_best, kick_and_repair
 from epose.search.tour import tour_of
 from epose.tasks.costs import total_cost
+from epose.tasks.definition import Plan, Tasks
 from epose.tasks.distances import Distances, distance
-from epose.tasks.model import Plan, Tasks
 from epose.tasks.neighbours import nearest_tasks
 from epose.tasks.random import random_state
 

@@ -7,15 +7,16 @@ from itertools import pairwise
 import numpy as np
 
 from epose.errors import require
-from epose.formats.numbers import is_number
-from epose.model.edges import Edges
-from epose.model.instance import ArcInstance, Id, StreetMap
-from epose.model.metrics import metres_between
-from epose.model.network import TurnNetwork, TurnRules
-from epose.model.options import MAX_EDGES, Options, require_within
+from epose.problem.arc_paths import TurnNetwork, TurnRules
+from epose.problem.distance_metrics import metres_between
+from epose.problem.edges import Edges
+from epose.problem.instance import ArcInstance, Id
+from epose.problem.options import MAX_EDGES, Options, require_within
+from epose.problem.street_map import StreetMap
 from epose.streets.depot import place_depot
 from epose.streets.roads import Piece, Roads, Way, road_class, tag
 from epose.streets.selection import Selection
+from epose.system.text import is_number
 
 
 def street_instance(name: str, roads: Roads, options: Options, selection: Selection) -> ArcInstance:
@@ -31,14 +32,14 @@ def street_instance(name: str, roads: Roads, options: Options, selection: Select
     )
     turns = TurnRules(_banned_turns(roads, pieces), np.array([piece.number for piece in pieces]))
 
-    network = TurnNetwork(ends, metres, oneway, 0, turns)
+    network = TurnNetwork(ends, metres, oneway, [0], turns)
     component = network.components
     # What a set of mutually reachable arcs is worth: the metres in it that are to be served.
     worth = np.bincount(component, (metres * wanted).repeat(2) + 1e-6)
     worth[np.bincount(component) < 2] = 0
     coords = np.array([roads.places[junction] for junction in junctions])
     depot, note = place_depot(options, junctions, coords, pieces, network, worth[component])
-    trips = TurnNetwork(ends, metres, oneway, depot, turns).round_trips
+    trips = TurnNetwork(ends, metres, oneway, [depot], turns).round_trips
     reachable = np.isfinite(trips).reshape(-1, 2).any(axis=1)
     require((wanted & reachable).any(), "none of the chosen streets can be reached from the depot")
 

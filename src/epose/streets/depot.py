@@ -3,10 +3,10 @@
 import numpy as np
 
 from epose.errors import InputError, require
-from epose.model.instance import Id
-from epose.model.metrics import metres_between
-from epose.model.network import TurnNetwork
-from epose.model.options import Options
+from epose.problem.arc_paths import TurnNetwork
+from epose.problem.distance_metrics import metres_between
+from epose.problem.instance import Id
+from epose.problem.options import Options
 from epose.streets.roads import Piece
 
 MAX_DEPOT_METRES = 500.0

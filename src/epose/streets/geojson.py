@@ -8,9 +8,9 @@ import shapely
 from shapely.geometry import shape
 
 from epose.errors import InputError, require
-from epose.files import read_text
-from epose.model.instance import Id
+from epose.problem.instance import Id
 from epose.streets.roads import NO_RESTRICTIONS, Roads
+from epose.system.files import read_text
 
 
 def read_geojson(path: Path) -> Roads:

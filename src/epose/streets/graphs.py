@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from epose.errors import InputError, require
-from epose.model.instance import Id
+from epose.problem.instance import Id
 from epose.streets.roads import NO_RESTRICTIONS, Roads, tag
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from epose.errors import InputError
-from epose.model.instance import ArcInstance
-from epose.model.options import Options
+from epose.problem.instance import ArcInstance
+from epose.problem.options import Options
 from epose.streets.building import street_instance
 from epose.streets.selection import Selection, split_options
 

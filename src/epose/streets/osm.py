@@ -8,7 +8,7 @@ from typing import Any
 import osmium
 
 from epose.errors import InputError
-from epose.model.instance import Id
+from epose.problem.instance import Id
 from epose.streets.roads import Restriction, Roads, blocks_the_road, is_drivable
 
 _RESTRICTION_KEYS = ("restriction:motorcar", "restriction")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from epose.model.instance import Id
+from epose.problem.instance import Id
 from epose.streets.selection import DRIVABLE
 
 _ACCESS_KEYS = ("motorcar", "motor_vehicle", "vehicle", "access")  # the most specific first

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from epose.errors import require
-from epose.model.options import Options
+from epose.problem.options import Options
 
 _MAIN = ("motorway", "trunk", "primary", "secondary", "tertiary")
 PUBLIC = (

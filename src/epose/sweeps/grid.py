@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from epose.errors import InputError, require
-from epose.files import read_text
+from epose.system.files import read_text
 
 Job = dict[str, str]  # overrides, by key
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from epose.files import write_text
-from epose.formats.text_tables import markdown_table, write_csv
 from epose.plots.curves import plot_curves
 from epose.sweeps.grid import Job
+from epose.system.files import write_text
+from epose.system.text import markdown_table, write_csv
 from epose.tracking import Record
 
 _FIGURES = ("val_length", "val_gap_percent", "instances", "seconds")

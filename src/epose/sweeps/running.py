@@ -8,11 +8,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from epose.cores import cores_each
-from epose.files import make_folder
-from epose.formats.text_tables import printable
 from epose.sweeps.grid import Job, read_jobs
 from epose.sweeps.report import write_report
+from epose.system.cores import cores_each
+from epose.system.files import make_folder
+from epose.system.text import printable
 from epose.tracking import CsvLog, Record
 
 

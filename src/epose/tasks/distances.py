@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from epose.model.metrics import offset_length
+from epose.problem.distance_metrics import offset_length
 
 # Above this many locations, halving the memory is worth float32's rounding.
 _EXACT_UP_TO = 4000

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from epose.jit import kernel
+from epose.tasks.definition import Tasks, link
 from epose.tasks.distances import Points
-from epose.tasks.model import Tasks, link
 
 # Reading a large matrix by columns is slow, so above this only outgoing distances count.
 _BOTH_WAYS_UP_TO = 3000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from epose.jit import inline, kernel
-from epose.tasks.model import DEPOT, Tasks, link
+from epose.tasks.definition import DEPOT, Tasks, link
 
 FAR, NEAR, HIGH_YIELD, LOW_YIELD, FAR_THEN_NEAR = range(5)
 RULES = 5

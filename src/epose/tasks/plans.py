@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from epose.model.instance import ArcInstance, Instance, NodeInstance
-from epose.model.solution import Route, Served, Solution
-from epose.tasks.model import DEPOT, Plan, task_sources, usable_arcs
+from epose.problem.instance import ArcInstance, Instance, NodeInstance
+from epose.problem.solution import Route, Served, Solution
+from epose.tasks.definition import DEPOT, Plan, task_sources, usable_arcs
 
 
 def plan_to_solution(instance: Instance, plan: Plan, sources: np.ndarray | None = None) -> Solution:

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from epose.jit import inline, kernel
-from epose.model.network import Network
+from epose.problem.arc_paths import Network
 
 _LANES = 64  # sources per pass
 _LANDMARKS = 4

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from epose.files import write_text
+from epose.system.files import write_text
 
 # Named figures from one moment of a run. All have "step"; most have "seconds" and "progress".
 Record = dict[str, float]

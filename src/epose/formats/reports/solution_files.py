@@ -1,0 +1,100 @@
+"""Solution files: written by their extension, and read by their content."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from epose.errors import InputError, require
+from epose.formats.benchmarks import benchmark_solutions
+from epose.formats.reports import geographic
+from epose.formats.reports.json_solution import solution_from_json, solution_to_dict
+from epose.formats.reports.route_sheets import write_route_sheet
+from epose.problem.instance import ArcInstance, Instance
+from epose.problem.solution import Solution
+from epose.system.files import check_writable, read_text, write_text
+
+_TEXT_WRITERS = {
+    ".sol": benchmark_solutions.sol_text,
+    ".tour": benchmark_solutions.tour_text,
+    ".geojson": geographic.geojson_text,
+    ".gpx": geographic.gpx_text,
+}
+SOLUTION_SUFFIXES = (".json", ".csv", *_TEXT_WRITERS)
+PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".html")
+
+
+def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | None = None) -> None:
+    """Fail now if `path` could not take a solution, so that no search is wasted."""
+    suffix = path.suffix.lower()
+    hint = "; pictures and maps are for --plot" * (suffix in PLOT_SUFFIXES)
+    require(suffix in suffixes, f"cannot write {path}: use one of {', '.join(suffixes)}{hint}")
+    check_writable(path)
+    if instance is None:
+        return
+    source = instance.source
+    require(
+        not (source and source.exists() and path.exists() and path.samefile(source)),
+        f"cannot write {path}: it is the input; choose another name",
+    )
+    require(
+        suffix not in (".geojson", ".gpx", ".html") or instance.geographic,
+        f"cannot write {path}: {suffix} needs input with lat and lon",
+    )
+    problem = {".sol": "cvrp", ".tour": "tsp"}.get(suffix, instance.problem)
+    require(
+        problem == instance.problem,
+        f"cannot write {path}: {suffix} is for {problem}, not {instance.problem}; use .json",
+    )
+
+
+def write_solution(instance: Instance, solution: Solution, path: Path, run: dict[str, Any]) -> None:
+    """`run` says how the solution was found; only JSON has room for it."""
+    check_output(path, SOLUTION_SUFFIXES, instance)
+    suffix = path.suffix.lower()
+    if suffix == ".csv":
+        write_route_sheet(instance, solution, path)
+    elif suffix == ".json":
+        document = solution_to_dict(solution) | run | {"options": _options(instance)}
+        if isinstance(instance, ArcInstance) and instance.streets:
+            document["unreachable"] = instance.unreachable_streets()
+        write_text(path, json.dumps(document, ensure_ascii=False) + "\n")
+    else:
+        write_text(path, _TEXT_WRITERS[suffix](instance, solution))
+
+
+def _options(instance: Instance) -> dict[str, Any]:
+    loads = instance.loads
+    options = {
+        "problem": instance.problem,
+        "capacity": loads.quantity(loads.capacity) if loads.limited else None,
+        "vehicles": instance.vehicles,
+        "max_length": instance.max_length,
+        "depot": instance.ids[instance.depot],
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def read_solution(instance: Instance, path: Path) -> Solution:
+    text = read_text(path)
+    try:
+        if text.lstrip().startswith(("{", "[")):
+            return solution_from_json(text)
+        if "TOUR_SECTION" in text.upper():
+            return benchmark_solutions.solution_from_tour(instance, text)
+        return benchmark_solutions.solution_from_sol(instance, text)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def differing_options(instance: Instance, path: Path) -> str:
+    """The options that a JSON solution was made with and `instance` lacks, as they are typed."""
+    try:
+        recorded = dict(json.loads(read_text(path))["options"])
+    except (ValueError, KeyError, TypeError):
+        return ""
+    given = _options(instance)
+    return " ".join(
+        f"--{name.replace('_', '-')} {value}"
+        for name, value in recorded.items()
+        if given.get(name) != value
+    )

@@ -1,0 +1,118 @@
+"""Routes as a picture."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from epose.plots.canvas import figure_saved_to
+from epose.plots.layout import is_lat_lon, positions, route_colour
+from epose.problem.instance import ArcInstance, Instance, NodeInstance
+from epose.problem.route_lines import arc_line, closed_walk, stop_label, stop_positions, stretches
+from epose.problem.solution import Solution
+from epose.system.text import printable
+
+_LABELS_UP_TO = 40
+_LEGEND_UP_TO = 10
+
+
+def plot_routes(instance: Instance, solution: Solution, path: Path) -> None:
+    coords = positions(instance)
+    xy = slice(None, None, -1 if is_lat_lon(instance) else 1)  # longitude runs across
+    weight = float(np.clip(30 / np.sqrt(instance.size or 1), 0.4, 2.0))
+    with figure_saved_to(path, (8.5, 7.5)) as figure:
+        axes = figure.subplots()
+        if isinstance(instance, NodeInstance):
+            _draw_stops(axes, instance, solution, coords[:, xy], weight)
+        else:
+            _draw_edges(axes, instance, solution, coords, xy, weight)
+        if instance.problem != "tsp":
+            depot = coords[instance.depot, xy]
+            axes.plot(*depot, "s", color="red", mec="black", ms=8, label="depot", zorder=5)
+        if len(solution.routes) <= _LEGEND_UP_TO and instance.problem != "tsp":
+            for index in range(len(solution.routes)):
+                axes.plot([], [], color=route_colour(index), label=f"route {index + 1}")
+        if len(coords) <= _LABELS_UP_TO and not getattr(instance, "streets", None):
+            _label_nodes(axes, instance, coords[:, xy])
+        _finish(axes, instance, solution, coords)
+        if axes.get_legend_handles_labels()[0]:
+            figure.legend(loc="outside right upper", frameon=False, fontsize=9)
+
+
+def _draw_stops(
+    axes: Axes, instance: NodeInstance, solution: Solution, points: np.ndarray, weight: float
+) -> None:
+    lines = [points[closed_walk(instance, route)] for route in solution.routes]
+    colours = [route_colour(index) for index in range(len(lines))]
+    if instance.problem != "tsp" and len(lines) > _LEGEND_UP_TO:  # depot legs would hide the rest
+        legs = [line[ends] for line in lines for ends in ([0, 1], [-2, -1])]
+        _add_lines(axes, legs, np.repeat(colours, 2), weight / 2, alpha=0.25)
+        lines = [line[1:-1] for line in lines]
+    _add_lines(axes, lines, colours, 0.8 * weight)
+    axes.plot(*points.T, ".", color="0.15", ms=3 * weight, mew=0, zorder=3)
+    visits = Counter(p for route in solution.routes for p in set(stop_positions(instance, route)))
+    if shared := [position for position, count in visits.items() if count > 1]:
+        style: Any = {"mfc": "none", "mec": "black", "ms": 5 * weight}
+        axes.plot(*points[shared].T, "o", label="split delivery", zorder=4, **style)
+
+
+def _draw_edges(
+    axes: Axes,
+    instance: ArcInstance,
+    solution: Solution,
+    coords: np.ndarray,
+    xy: slice,
+    weight: float,
+) -> None:
+    def edge_lines(edges: Any) -> list[np.ndarray]:
+        return [arc_line(instance, coords, [2 * edge])[:, xy] for edge in edges]
+
+    _add_lines(axes, edge_lines(range(len(instance.ends))), "0.85", weight / 2)
+    parts = [
+        (serving, line[:, xy], route_colour(index))
+        for index, route in enumerate(solution.routes)
+        for serving, line in stretches(instance, coords, route)
+    ]
+    for serving, width, style in ((True, 1.5 * weight, "-"), (False, 0.5 * weight, (0, (3, 3)))):
+        chosen = [part for part in parts if part[0] == serving]
+        colours = [colour for _, _, colour in chosen] if serving else "0.1"
+        _add_lines(axes, [line for _, line, _ in chosen], colours, width, linestyles=[style])
+        label = "served" if serving else "deadheading"
+        axes.plot([], [], color="0.3", linewidth=max(width, 1), linestyle=style, label=label)
+    if instance.streets and len(instance.streets.unreachable):
+        _add_lines(
+            axes, edge_lines(instance.streets.unreachable), "red", weight, label="unreachable"
+        )
+
+
+def _add_lines(axes: Axes, lines: list, colours: Any, width: float, **style: Any) -> None:
+    if lines:
+        axes.add_collection(LineCollection(lines, colors=colours, linewidths=width, **style))
+
+
+def _label_nodes(axes: Axes, instance: Instance, points: np.ndarray) -> None:
+    for position, point in enumerate(points):
+        offset: Any = {"xytext": (4, 4), "textcoords": "offset points"}
+        axes.annotate(
+            printable(stop_label(instance, position))[:24], tuple(point), fontsize=8, **offset
+        )
+
+
+def _finish(axes: Axes, instance: Instance, solution: Solution, coords: np.ndarray) -> None:
+    count = len(solution.routes)
+    title = (
+        f"{printable(instance.name)}: cost {solution.cost:,.8g}, {count} route{'s' * (count != 1)}"
+    )
+    axes.set_title(title)
+    axes.autoscale_view()
+    axes.ticklabel_format(useOffset=False)
+    aspect = 1.0
+    if is_lat_lon(instance):
+        aspect = 1 / max(0.05, np.cos(np.radians(coords[:, 0].mean())))
+        axes.set(xlabel="longitude", ylabel="latitude")
+    axes.set_aspect(aspect, adjustable="datalim")
+    if instance.coords is None:
+        axes.set(xticks=[], yticks=[], xlabel="positions are estimated from the distances")

@@ -1,0 +1,194 @@
+"""Shortest paths between the arcs of an instance, with or without rules on turning.
+
+Both networks are a SciPy graph plus, for each arc, the graph node to aim for in order to enter it
+and the node at which it leaves you.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+U_TURN_METRES = 150.0
+_BLOCK_CELLS = 2_000_000  # Dijkstra's output is dense, so sources go in blocks
+
+
+class TurnRules(NamedTuple):
+    banned: np.ndarray  # (k, 2) arcs that may not follow each other
+    street: np.ndarray  # (E,) equal for the two edges that are the two sides of one street
+
+
+class Network(ABC):
+    graph: csr_array
+    entry: np.ndarray  # (2E,) graph node
+    exit: np.ndarray  # (2E,) graph node
+    overshoot: np.ndarray  # per graph node: how far it lies beyond the start of its arc
+    # The graph nodes for leaving, and for arriving at, each vertex where a vehicle may stand.
+    departures: dict[int, int]
+    arrivals: dict[int, int]
+    source: int  # the first of those, when leaving
+    sink: int  # and when returning
+    symmetric: bool
+
+    def __init__(self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray) -> None:
+        self.tails, self.heads = ends.ravel(), ends[:, ::-1].ravel()
+        self.lengths = np.repeat(cost, 2)
+        self.allowed = np.stack([np.ones_like(oneway), ~oneway], axis=1).ravel()
+
+    @abstractmethod
+    def _arcs_along(self, nodes: list[int]) -> list[int]:
+        """The arcs driven on a path of graph nodes."""
+
+    @cached_property
+    def arcs_between(self) -> dict[tuple[int, int], list[int]]:
+        """The arcs from one vertex to another, cheapest first."""
+        arcs = np.flatnonzero(self.allowed)
+        arcs = arcs[np.argsort(self.lengths[arcs], kind="stable")]
+        pairs = zip(self.tails[arcs].tolist(), self.heads[arcs].tolist(), strict=True)
+        between: dict[tuple[int, int], list[int]] = {}
+        for pair, arc in zip(pairs, arcs.tolist(), strict=True):
+            between.setdefault(pair, []).append(arc)
+        return between
+
+    def may_turn(self, before: int, after: int) -> bool:
+        return True
+
+    @property
+    def u_turns(self) -> np.ndarray:
+        """Per edge of the graph, whether its weight holds `U_TURN_METRES` beyond what is driven."""
+        return np.zeros(self.graph.nnz, bool)
+
+    @cached_property
+    def no_way(self) -> float:
+        """Stands for the distance between nodes that no path joins: longer than any detour."""
+        return float(2 ** np.ceil(np.log2(10 * self.graph.data.sum() + 1)))
+
+    @cached_property
+    def round_trips(self) -> np.ndarray:
+        """Per arc, the least deadheading from the depot to it and back; inf if there is no way."""
+        out = dijkstra(self.graph, indices=self.source) - self.overshoot
+        back = dijkstra(self.graph.T, indices=self.sink)
+        return np.where(self.allowed, out[self.entry] + back[self.exit], np.inf)
+
+    def deadheads(self, origins: np.ndarray, targets: np.ndarray) -> list[list[int] | None]:
+        """The arcs of a shortest path for each pair of graph nodes; None where there is none."""
+        if not len(origins):
+            return []
+        direct = self.graph[origins, targets]
+        is_free_turn = (direct > 0) & (direct == self.overshoot[targets])
+        paths: list[list[int] | None] = [
+            [] if adjoining else None for adjoining in (origins == targets) | is_free_turn
+        ]
+        # Most gaps are short, and a bounded Dijkstra is far quicker than a full one.
+        typical = self.graph.data.mean() if self.graph.nnz else 0.0
+        for limit in (6 * typical, 30 * typical, np.inf):
+            pending = np.array([pair for pair, path in enumerate(paths) if path is None], int)
+            for rows in self._blocks(len(pending)):
+                starts, row_of = np.unique(origins[pending[rows]], return_inverse=True)
+                _, before = dijkstra(
+                    self.graph, indices=starts, limit=limit, return_predecessors=True
+                )
+                for pair, row in zip(pending[rows], row_of, strict=True):
+                    paths[pair] = self._trace(before[row], int(targets[pair]))
+        return paths
+
+    def _trace(self, before: np.ndarray, target: int) -> list[int] | None:
+        nodes = [target]
+        while (previous := before.item(nodes[-1])) >= 0:
+            nodes.append(previous)
+        return self._arcs_along(nodes[::-1]) if len(nodes) > 1 else None
+
+    def _blocks(self, count: int) -> Iterator[slice]:
+        step = max(1, _BLOCK_CELLS // self.graph.shape[0])
+        return (slice(start, start + step) for start in range(0, count, step))
+
+
+class VertexNetwork(Network):
+    """Any turn is free, so the graph's nodes are the vertices."""
+
+    def __init__(
+        self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray, terminals: Sequence[int]
+    ) -> None:
+        super().__init__(ends, cost, oneway)
+        size = max(*terminals, ends.max(initial=0)) + 1
+        # SciPy would add parallel arcs up, so only the cheapest goes in.
+        arcs = np.array([parallel[0] for parallel in self.arcs_between.values()])
+        self.graph = _graph(self.tails[arcs], self.heads[arcs], self.lengths[arcs], size)
+        self.entry, self.exit = self.tails, self.heads
+        self.overshoot = np.zeros(size)
+        self.departures = self.arrivals = {vertex: vertex for vertex in terminals}
+        self.source = self.sink = terminals[0]
+        self.symmetric = not oneway.any()
+
+    def _arcs_along(self, nodes: list[int]) -> list[int]:
+        return [self.arcs_between[pair][0] for pair in pairwise(nodes)]
+
+
+class TurnNetwork(Network):
+    """Node a stands for "just drove arc a", so each of the graph's edges is one legal turn."""
+
+    def __init__(
+        self,
+        ends: np.ndarray,
+        cost: np.ndarray,
+        oneway: np.ndarray,
+        terminals: Sequence[int],
+        turns: TurnRules,
+    ) -> None:
+        super().__init__(ends, cost, oneway)
+        count = len(self.tails)
+        self.departures = {v: count + 2 * k for k, v in enumerate(dict.fromkeys(terminals))}
+        self.arrivals = {vertex: node + 1 for vertex, node in self.departures.items()}
+        self.source, self.sink = count, count + 1
+        self.entry = self.exit = np.arange(count)
+        self.overshoot = np.pad(self.lengths, (0, 2 * len(self.departures)))
+        self.symmetric = False
+
+        arcs = np.flatnonzero(self.allowed)
+        size, ones = max(count, ends.max() + 1), np.ones(len(arcs))
+        meeting = _graph(arcs, self.heads[arcs], ones, size) @ _graph(
+            self.tails[arcs], arcs, ones, size
+        )
+        before, after = (side.astype(np.int64) for side in meeting.nonzero())
+        legal = ~np.isin(before * count + after, turns.banned @ (count, 1))
+        before, after = before[legal], after[legal]
+        # Turning round is needless unless nothing else is allowed, as at a dead end.
+        needless = (turns.street[after // 2] == turns.street[before // 2]) & (
+            np.bincount(before)[before] > 1
+        )
+
+        origins, targets = before, after
+        for vertex, departure in self.departures.items():
+            leaving, arriving = arcs[self.tails[arcs] == vertex], arcs[self.heads[arcs] == vertex]
+            origins = np.concatenate([origins, np.full(len(leaving), departure), arriving])
+            targets = np.concatenate([targets, leaving, np.full(len(arriving), departure + 1)])
+        weights = self.overshoot[targets]
+        weights[: len(before)] += U_TURN_METRES * needless
+        self.graph = _graph(origins, targets, weights, len(self.overshoot))
+
+    @property
+    def u_turns(self) -> np.ndarray:
+        return self.graph.data > self.overshoot[self.graph.indices]
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        """Per arc, a label shared by all the arcs that it can reach and be reached from."""
+        return connected_components(self.graph, connection="strong")[1][: len(self.tails)]
+
+    def may_turn(self, before: int, after: int) -> bool:
+        return (
+            after in self.graph.indices[self.graph.indptr[before] : self.graph.indptr[before + 1]]
+        )
+
+    def _arcs_along(self, nodes: list[int]) -> list[int]:
+        return nodes[1:-1]
+
+
+def _graph(origins: np.ndarray, targets: np.ndarray, weights: np.ndarray, size: int) -> csr_array:
+    cells = origins.astype(np.int32), targets.astype(np.int32)
+    return csr_array((weights.astype(float), cells), shape=(size, size))

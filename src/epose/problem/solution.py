@@ -1,0 +1,69 @@
+"""Solutions, in the ids and units of their instance."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from epose.problem.instance import Id
+
+
+class Served(NamedTuple):
+    """One served edge, in its direction of service."""
+
+    edge: int  # counts the input's edge rows from 0
+    start: Id
+    end: Id
+
+
+class Step(NamedTuple):
+    """One arc of a route's walk."""
+
+    arc: int
+    serving: bool
+
+
+class Reload(NamedTuple):
+    """A call at a reload site on an arc route. A route of stops lists the site among its stops."""
+
+    after: int  # how many of the route's edges are served before it
+    site: Id
+
+
+class Call(NamedTuple):
+    """The times at one stop, reload site or served edge. An edge is named by its index."""
+
+    stop: Id
+    arrive: float
+    start: float
+    leave: float
+
+
+class Unserved(NamedTuple):
+    stop: Id  # or an edge's index
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Route:
+    """Has `stops` (with `amounts` for split deliveries) or `edges`. The checker adds the rest."""
+
+    stops: list[Id] | None = None
+    amounts: list[int | float] | None = None
+    edges: list[Served] | None = None
+    path: list[Id] | None = None  # every vertex passed, from the depot and back
+    load: int | float | None = None
+    cost: int | float | None = None
+    steps: list[Step] = field(default_factory=list, repr=False)
+    vehicle: Id | None = None  # as `Rules.vehicle_labels` has it
+    reloads: list[Reload] = field(default_factory=list)
+    sides: list[int] | None = None  # with `RoadLegs`: 0 or 1 for each stop
+    distance: int | float | None = None
+    duration: int | float | None = None
+    schedule: list[Call] | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Solution:
+    problem: str
+    routes: list[Route]
+    cost: int | float | None = None
+    unserved: list[Unserved] = field(default_factory=list)

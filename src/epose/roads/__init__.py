@@ -1,0 +1,1 @@
+"""Road networks from maps, for routing both streets and stops."""

@@ -1,0 +1,115 @@
+"""A fleet problem, and one annealer on it with its penalties."""
+
+import numpy as np
+
+from epose.search.annealing import anneal, load_plan, working_plan
+from epose.search.construction import filled_plan, greedy_plan, savings_plan
+from epose.search.parameters import Moves, Schedule
+from epose.search.rewriting import Scratch, empty_scratch
+from epose.search.routes import Routes, empty_routes
+from epose.tasks.costs import total_cost
+from epose.tasks.definition import DEPOT, Plan, Tasks
+from epose.tasks.neighbours import nearest_tasks, typical_gap
+from epose.tasks.random import random_state
+from epose.tuning import KdeTuner
+
+_PENALTY_RANGE = 1e7
+
+
+class FleetProblem:
+    """What the runs on one instance share."""
+
+    def __init__(self, tasks: Tasks, vehicles: int | None, start: Plan | None = None) -> None:
+        self.tasks = tasks
+        self.all_tasks = np.arange(1, len(tasks.demand))
+        near = nearest_tasks(tasks, self.all_tasks, 64 if len(self.all_tasks) <= 20_000 else 24)
+        self.neighbours = np.vstack([near[:1], near])  # row 0, the depot's, is never read
+        construct = greedy_plan if tasks.single_route else savings_plan
+        self.start = start or construct(tasks, self.neighbours)
+        used = int((self.start.arcs == DEPOT).sum())
+        if tasks.splittable and used > (vehicles or used):
+            self.start = filled_plan(tasks, self.start.arcs)
+        self.route_count = min(vehicles or 2**62, used + 2 + used // 10)
+        self.scale = typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1
+
+
+class Annealer:
+    """A working solution, and the best feasible one since the last `restart`."""
+
+    def __init__(
+        self,
+        problem: FleetProblem,
+        generator: np.random.Generator,
+        moves: Moves,
+        schedule: Schedule,
+    ) -> None:
+        self.problem, self.tasks = problem, problem.tasks
+        if self.tasks.splittable:  # parts chain many short routes together, so ruin more of them
+            per_route = len(problem.all_tasks) / problem.route_count
+            moves = moves._replace(
+                strings=3.0, max_string=min(moves.max_string, max(2.0, per_route / 2))
+            )
+        slack = moves.turn_slack * problem.scale if self.tasks.two_way.any() else 0.0
+        self.moves, self.schedule = moves._replace(turn_slack=float(slack)), schedule
+        self.random = random_state(generator)
+        self.state = empty_routes(self.tasks, problem.route_count, problem.start)
+        self.scratch = empty_scratch(self.state)
+        self.ledger = self.state.ledger
+        mean_demand = max(1.0, np.minimum(self.tasks.demand, self.tasks.capacity).mean())
+        self.usual_penalties = {"load_penalty": problem.scale / mean_demand, "length_penalty": 1.0}
+        # A large solution takes so long to repair that steering overshoots: its limits stay hard.
+        self.is_soft = len(problem.all_tasks) <= schedule.soft_up_to
+        for name, usual in self.usual_penalties.items():
+            self.ledger[name] = usual * (schedule.first_penalty if self.is_soft else _PENALTY_RANGE)
+        self.tuner = KdeTuner(3, generator) if schedule.tuned else None
+        self.restart(problem.start)
+
+    @property
+    def cost(self) -> float:
+        """Of the working solution, with its penalties."""
+        return self.tasks.service_cost + self.ledger["value"]
+
+    @property
+    def best_cost(self) -> float:
+        return self.tasks.service_cost + self.ledger["best_cost"]
+
+    def working(self) -> Plan:
+        return Plan(*map(np.array, working_plan(self.state)))
+
+    def best(self) -> Plan | None:
+        self.working()
+        found = self.state.best[:, : self.ledger["best_size"]]
+        return Plan(*map(np.array, found)) if self.best_cost < np.inf else None
+
+    def restart(
+        self, plan: Plan, unplaced: np.ndarray | None = None, focus: np.ndarray | None = None
+    ) -> None:
+        """Go on from `plan` and the `unplaced` units, ruining only around the tasks in `focus`."""
+        self.ledger["best_cost"], self.iterations = np.inf, 0
+        self.focus = self.problem.all_tasks if focus is None else focus
+        unplaced = np.full(len(self.tasks.demand), -1) if unplaced is None else unplaced
+        load_plan(*self._workspace(), plan, unplaced)
+
+    def run(self, count: int, temperature: float) -> None:
+        """`temperature` is in units of the typical gap."""
+        heat = float(temperature * self.problem.scale)
+        if self.tuner:
+            point, before = self.tuner.ask(), self.cost
+            self.moves = self.moves.steered_to(point.tolist())
+        violations = anneal(*self._workspace(), self.focus, heat, self.iterations, count)
+        self.iterations += count
+        if self.tuner:
+            self.tuner.tell(point, self.cost < before)
+        if self.is_soft:
+            self._steer_penalties([violating / count for violating in violations])
+
+    def _steer_penalties(self, shares: list[float]) -> None:
+        schedule = self.schedule
+        for (name, usual), share in zip(self.usual_penalties.items(), shares, strict=True):
+            excess = share - schedule.infeasible_share
+            steered = self.ledger[name] * np.exp(schedule.penalty_gain * excess)
+            self.ledger[name] = min(max(steered, usual / 100), usual * _PENALTY_RANGE)
+
+    def _workspace(self) -> tuple[Tasks, np.ndarray, Routes, Scratch, Moves, np.ndarray]:
+        neighbours = self.problem.neighbours
+        return self.tasks, neighbours, self.state, self.scratch, self.moves, self.random

@@ -1,0 +1,1 @@
+"""What runs a solve: the methods, the loading of their kernels, and the result."""

@@ -1,0 +1,72 @@
+"""Running the chosen method on an instance's tasks."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from epose.carp.sahid_settings import SahidSettings
+from epose.problem.instance import Instance, NodeInstance
+from epose.solving.methods import SAHID_METHODS
+from epose.system.budget import Budget
+from epose.tasks.costs import longest_route, total_cost
+from epose.tasks.definition import DEPOT, Plan, Tasks
+from epose.tracking import Tracker
+
+_POLICY_SHARE = 0.2  # of a hybrid run's time
+
+
+@dataclass
+class Solver:
+    instance: Instance
+    method: str
+    budget: Budget
+    tracker: Tracker
+    seed: int = 0
+    threads: int = 1
+    policy: Any = None
+    sahid: SahidSettings = field(default_factory=SahidSettings)
+
+    def run(self, tasks: Tasks, start_seed: int) -> Plan | None:
+        if len(tasks.demand) == 1:
+            self.tracker.record(self.budget.moment(0) | {"cost": 0, "best": 0})
+            return Plan.unsplit(tasks, np.full(int(self.instance.problem == "tsp"), DEPOT))
+        if self.method in SAHID_METHODS:
+            return self._sahid(tasks, start_seed)
+        if self.method == "policy":
+            return self._decode(tasks, self.budget, self.tracker)
+        return self._search(tasks)
+
+    def _sahid(self, tasks: Tasks, start_seed: int) -> Plan | None:
+        from epose.carp.sahid import PAPER_ITERATIONS, initial_routes, sahid
+        from epose.carp.variants import VARIANTS
+
+        if self.budget.is_open:
+            self.budget.iterations = PAPER_ITERATIONS
+        settings, generator = self.sahid, np.random.default_rng([self.seed, 1])
+        start, tuner = initial_routes(tasks, settings, start_seed), VARIANTS[self.method](generator)
+        plan = sahid(tasks, start, tuner, settings, generator, self.budget, self.tracker)
+        return plan if longest_route(tasks, plan.arcs) <= tasks.max_length else None
+
+    def _search(self, tasks: Tasks) -> Plan | None:
+        from epose.search.engine import default_seconds, prepare_runs, search
+
+        budget, start = self.budget, None
+        if budget.is_open:
+            budget.seconds = budget.elapsed + default_seconds(self.instance)
+        if self.method == "hybrid":
+            share = budget.seconds and _POLICY_SHARE * budget.seconds
+            start = self._decode(tasks, Budget(share), Tracker())
+        runs = prepare_runs(self.instance, tasks, self.seed, self.threads, start)
+        return search(runs, budget, self.tracker)
+
+    def _decode(self, tasks: Tasks, budget: Budget, tracker: Tracker) -> Plan:
+        from epose.policy.planning import policy_plans
+
+        assert isinstance(self.instance, NodeInstance)
+        found: list[tuple[float, Plan]] = []
+        for plan in policy_plans(self.policy, self.instance, budget, self.threads):
+            found.append((total_cost(tasks, plan.arcs), plan))
+            costs = {"cost": found[-1][0], "best": min(cost for cost, _ in found)}
+            tracker.record(budget.moment(len(found)) | costs)
+        return min(found, key=lambda pair: pair[0])[1]

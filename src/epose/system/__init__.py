@@ -1,0 +1,1 @@
+"""What any part needs from the machine: files, text, cores and time."""
