@@ -114,7 +114,7 @@ def test_a_short_way_round_the_block_beats_a_u_turn():
 
 def test_the_id_filter_for_large_extracts_changes_nothing(monkeypatch):
     expected = epose.read(EXAMPLES / "village.osm").cost
-    monkeypatch.setattr("epose.streets.osm._FILTER_FROM_BYTES", 0)
+    monkeypatch.setattr("epose.roads.osm._FILTER_FROM_BYTES", 0)
     np.testing.assert_array_equal(epose.read(EXAMPLES / "village.osm").cost, expected)
 
 
@@ -142,7 +142,7 @@ def test_a_graph_without_places_is_refused():
 
 def test_a_missing_extra_is_named(monkeypatch, cli):
     monkeypatch.setitem(sys.modules, "osmium", None)
-    monkeypatch.delitem(sys.modules, "epose.streets.osm", raising=False)
+    monkeypatch.delitem(sys.modules, "epose.roads.osm", raising=False)
     status, _, errors = cli("solve", VILLAGE)
     assert status == 2
     assert "maps extra" in errors

@@ -15,7 +15,8 @@ from epose.problem.edges import Edges
 from epose.problem.instance import Instance
 from epose.problem.options import Options
 from epose.problem.stops import Stops
-from epose.streets.loading import map_format, read_map
+from epose.roads.sources import map_format
+from epose.streets.loading import read_map
 from epose.streets.selection import split_options
 from epose.system.files import check_readable, read_text
 

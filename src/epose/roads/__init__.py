@@ -1,1 +1,1 @@
-"""Road networks from maps, for routing both streets and stops."""
+"""Maps as road networks, for streets to serve and for legs between stops."""

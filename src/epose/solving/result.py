@@ -8,7 +8,7 @@ from typing import Any
 from epose.formats.reports.solution_files import PLOT_SUFFIXES, check_output, write_solution
 from epose.problem.instance import Instance
 from epose.problem.solution import Route, Solution
-from epose.streets.loading import maps_extra
+from epose.roads.sources import maps_extra
 from epose.system.run_folders import claim_folder
 from epose.tracking import Record
 

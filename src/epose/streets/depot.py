@@ -7,7 +7,7 @@ from epose.problem.arc_paths import TurnNetwork
 from epose.problem.distance_metrics import metres_between
 from epose.problem.instance import Id
 from epose.problem.options import Options
-from epose.streets.roads import Piece
+from epose.roads.road_network import Piece
 
 MAX_DEPOT_METRES = 500.0
 

@@ -6,16 +6,7 @@ from typing import Any
 
 from epose.errors import require
 from epose.problem.options import Options
-
-_MAIN = ("motorway", "trunk", "primary", "secondary", "tertiary")
-PUBLIC = (
-    *_MAIN,
-    *(f"{road}_link" for road in _MAIN),
-    "unclassified",
-    "residential",
-    "living_street",
-)
-DRIVABLE = (*PUBLIC, "service", "road")
+from epose.roads.tags import DRIVABLE, PUBLIC
 
 
 @dataclass(frozen=True)

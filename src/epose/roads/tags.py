@@ -1,64 +1,20 @@
-"""Roads as every map source delivers them, and what OpenStreetMap's tags mean for a car or van."""
+"""What OpenStreetMap's tags mean for a car or van."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from epose.problem.instance import Id
-from epose.streets.selection import DRIVABLE
-
+_MAIN = ("motorway", "trunk", "primary", "secondary", "tertiary")
+PUBLIC = (
+    *_MAIN,
+    *(f"{road}_link" for road in _MAIN),
+    "unclassified",
+    "residential",
+    "living_street",
+)
+DRIVABLE = (*PUBLIC, "service", "road")
 _ACCESS_KEYS = ("motorcar", "motor_vehicle", "vehicle", "access")  # the most specific first
 _CLOSED = {"no", "private", "agricultural", "forestry", "emergency", "military", "psv", "bus"}
 _FIXED_BARRIERS = {"bollard", "block", "jersey_barrier", "planter", "cycle_barrier", "bus_trap"}
-
-
-class Way(NamedTuple):
-    id: Id
-    nodes: list[Id]  # in the direction of travel, if it is one-way
-    oneway: bool
-    tags: Mapping[str, Any]
-
-
-class Piece(NamedTuple):
-    """A stretch of one way between two junctions."""
-
-    number: int
-    way: Way
-    nodes: list[Id]
-    shape: np.ndarray  # (k, 2) lat, lon
-    metres: float
-    oneway: bool
-    wanted: bool = False
-    demand: float = 0.0
-
-
-class Restriction(NamedTuple):
-    from_way: Id
-    via: Id
-    to_way: Id
-    kind: str  # such as no_left_turn or only_straight_on
-
-
-@dataclass
-class Roads:
-    ways: list[Way] = field(default_factory=list)
-    places: dict[Id, tuple[float, float]] = field(default_factory=dict)  # lat, lon of each node
-    restrictions: list[Restriction] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def add(self, id_: Id, nodes: list[Id], tags: Mapping[str, Any]) -> None:
-        """Add a way in the direction that its tags give, unless they close it."""
-        nodes = [
-            node for node, before in zip(nodes, [None, *nodes], strict=False) if node != before
-        ]
-        if len(nodes) > 1 and is_drivable(tags):
-            direction = _direction(tags)
-            self.ways.append(Way(id_, nodes[:: direction or 1], direction != 0, tags))
-
-
-NO_RESTRICTIONS = "This source carries no turn restrictions; an .osm or .pbf extract does."
 
 
 def tag(tags: Mapping[str, Any], key: str) -> str:
@@ -94,7 +50,7 @@ def is_drivable(tags: Mapping[str, Any]) -> bool:
     )
 
 
-def _direction(tags: Mapping[str, Any]) -> int:
+def direction_of(tags: Mapping[str, Any]) -> int:
     """1 along the nodes, -1 against them, 0 both ways."""
     oneway = tag(tags, "oneway")
     if oneway in ("-1", "reverse"):

@@ -9,7 +9,8 @@ import osmium
 
 from epose.errors import InputError
 from epose.problem.instance import Id
-from epose.streets.roads import Restriction, Roads, blocks_the_road, is_drivable
+from epose.roads.tags import blocks_the_road, is_drivable
+from epose.roads.ways import Restriction, Roads
 
 _RESTRICTION_KEYS = ("restriction:motorcar", "restriction")
 # osmium's id filter is a bit map, which real ids spread over hundreds of megabytes.
@@ -36,6 +37,9 @@ def read_osm(path: Path, kind: str) -> Roads:
         raise InputError(f"not a readable OpenStreetMap file ({error})") from None
     for id_, way_nodes, tags in ways:
         # A clipped extract lacks some nodes. The way is cut there, never bridged.
+        for pair in pairwise(way_nodes):
+            if len(inside := [node for node in pair if node in roads.places]) == 1:
+                roads.cut_off.update(inside)
         for present, run in groupby(way_nodes, roads.places.__contains__):
             if present:
                 for stretch in _between_barriers(list(run), barriers, roads):

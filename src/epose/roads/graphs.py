@@ -6,7 +6,8 @@ from typing import Any
 
 from epose.errors import InputError, require
 from epose.problem.instance import Id
-from epose.streets.roads import NO_RESTRICTIONS, Roads, tag
+from epose.roads.tags import tag
+from epose.roads.ways import NO_RESTRICTIONS, Roads
 
 
 def read_graphml(path: Path) -> Roads:

@@ -9,7 +9,7 @@ from shapely.geometry import shape
 
 from epose.errors import InputError, require
 from epose.problem.instance import Id
-from epose.streets.roads import NO_RESTRICTIONS, Roads
+from epose.roads.ways import NO_RESTRICTIONS, Roads
 from epose.system.files import read_text
 
 
