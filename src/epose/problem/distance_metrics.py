@@ -19,6 +19,8 @@ class Metric(IntEnum):
     MAXIMUM = 6
     GEO = 7
     HAVERSINE = 8
+    TENTHS = 9
+    THOUSANDTHS = 10
 
 
 CONVENTIONS = {
@@ -31,6 +33,8 @@ CONVENTIONS = {
     Metric.MAXIMUM: "largest coordinate difference, each leg rounded to the nearest integer",
     Metric.GEO: "TSPLIB geographical kilometres (GEO)",
     Metric.HAVERSINE: "great-circle metres",
+    Metric.TENTHS: "Euclidean, each leg cut down to tenths",
+    Metric.THOUSANDTHS: "Euclidean, each leg rounded to thousandths",
 }
 
 
@@ -57,6 +61,10 @@ def offset_length(metric: int, dx: Any, dy: Any, dz: Any) -> Any:
         return np.floor(np.sqrt(squared) + 0.5)
     if metric == Metric.EUCLIDEAN.value:
         return np.sqrt(squared)
+    if metric == Metric.TENTHS.value:
+        return np.floor(10 * np.sqrt(squared)) / 10
+    if metric == Metric.THOUSANDTHS.value:
+        return np.floor(1000 * np.sqrt(squared) + 0.5) / 1000
     if metric == Metric.CEILING.value:
         return np.ceil(np.sqrt(squared))
     if metric == Metric.ATT.value:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from epose.problem.instance import Id
 
 
@@ -40,6 +42,7 @@ class Call(NamedTuple):
 class Unserved(NamedTuple):
     stop: Id  # or an edge's index
     reason: str = ""
+    required: bool = True  # or else it has a prize
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ class Route:
     distance: int | float | None = None
     duration: int | float | None = None
     schedule: list[Call] | None = field(default=None, repr=False)
+    departure: int | float | None = None  # the route ends `duration` later
+    loads: dict[str, int | float] | None = None  # with several kinds of load: the most of each
+    # (calls + 1, kinds of load): on leaving the start, and on leaving each call of the schedule
+    on_board: np.ndarray | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
