@@ -1,5 +1,6 @@
 """The errors that epose raises on purpose. Each carries one message meant for the user."""
 
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -16,7 +17,14 @@ class InputError(EposeError, ValueError):
 
 
 class InvalidSolution(EposeError):
-    """A solution that breaks a rule of its instance."""
+    """A solution that breaks a rule of its instance.
+
+    `faults` has a line for each broken rule. `solution` is re-costed and timed, where possible.
+    """
+
+    def __init__(self, message: str, faults: Sequence[str] = (), solution: Any = None) -> None:
+        super().__init__(message)
+        self.faults, self.solution = list(faults) or [message], solution
 
 
 class NoSolutionFound(EposeError):

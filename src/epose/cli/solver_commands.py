@@ -5,33 +5,26 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from epose.cli.instance_options import FleetOptions, ProblemOptions
+from epose.cli.option_groups import with_options
+from epose.cli.road_options import RoadOptions, WebMapOptions
+from epose.cli.street_options import StreetOptions
 from epose.errors import require
 from epose.solving.methods import METHODS, SAHID_METHODS
 
-Problem = Annotated[str | None, Option(help="tsp, cvrp, sdvrp or carp. Default: from the input.")]
-Capacity = Annotated[float | None, Option(help="Of one vehicle, in the units of demand.")]
-Vehicles = Annotated[int | None, Option(help="The most routes allowed.")]
-MaxLength = Annotated[float | None, Option(help="Of one route, in the units of cost.")]
-Depot = Annotated[str | None, Option(metavar="ID|LAT,LON", help="Default: the input's first.")]
-Roads = Annotated[str | None, Option(help="Maps: road classes to serve, separated by commas.")]
-Area = Annotated[Path | None, Option(help="Maps: serve only inside this GeoJSON polygon.")]
-BothSides = Annotated[bool, Option("--both-sides", help="Maps: serve each direction of a street.")]
-Demand = Annotated[str | None, Option(help="Maps: the attribute with the demand. Default: length.")]
 TimeLimit = Annotated[float | None, Option(help="Seconds, from reading the file to the answer.")]
 Iterations = Annotated[int | None, Option(help="A repeatable limit, instead of time.")]
 
-_INSTANCE_OPTIONS = "problem capacity vehicles max_length depot roads area both_sides demand"
+_INSTANCE = (ProblemOptions, FleetOptions, RoadOptions, StreetOptions)
 
 
+@with_options(options=_INSTANCE, drawing=(WebMapOptions,))
 def solve(
     file: Annotated[
         Path | None, Argument(help="Stops, streets, a map or a benchmark file.")
     ] = None,
-    problem: Problem = None,
-    capacity: Capacity = None,
-    vehicles: Vehicles = None,
-    max_length: MaxLength = None,
-    depot: Depot = None,
+    *,
+    options: dict[str, Any],
     method: Annotated[str, Option(help=f"{', '.join(METHODS)}.")] = "auto",
     ckpt: Annotated[str | None, Option(help="Weights for policy and hybrid.")] = None,
     time_limit: TimeLimit = None,
@@ -42,14 +35,10 @@ def solve(
         list[Path] | None, Option(help=".json, .csv, .sol, .tour, .geojson or .gpx. Repeatable.")
     ] = None,
     plot: Annotated[list[Path] | None, Option(help=".png, .svg, .pdf or an .html map.")] = None,
+    drawing: dict[str, Any],
     place: Annotated[str | None, Option(help='Download "Town, Country" instead of a file.')] = None,
-    roads: Roads = None,
-    area: Area = None,
-    both_sides: BothSides = False,
-    demand: Demand = None,
 ) -> None:
     """Find routes. Ctrl-C keeps the best so far."""
-    options = _instance_options(locals())
     from epose import api
     from epose.cli.summary import print_notes, print_summary
     from epose.formats.reports.solution_files import PLOT_SUFFIXES, SOLUTION_SUFFIXES, check_output
@@ -58,7 +47,7 @@ def solve(
 
     require((file is None) != (place is None), "give either a file or --place")
     require(None in (time_limit, iterations), "give --time-limit or --iterations, not both")
-    outputs, plots = out or [], plot or []
+    outputs, plots, area = out or [], plot or [], options.get("area")
     for path in outputs:
         check_output(path, SOLUTION_SUFFIXES)
         require(
@@ -86,31 +75,25 @@ def solve(
     for path in outputs:
         result.save(path)
     for path in plots:
-        result.plot(path)
+        result.plot(path, **drawing)
     print_summary(result, [*outputs, *plots])
 
 
+@with_options(options=_INSTANCE)
 def check(
     file: Annotated[Path, Argument(help="The instance.")],
     solution: Annotated[Path, Argument(help="A JSON, CVRPLIB .sol or TSPLIB .tour solution.")],
-    problem: Problem = None,
-    capacity: Capacity = None,
-    vehicles: Vehicles = None,
-    max_length: MaxLength = None,
-    depot: Depot = None,
-    roads: Roads = None,
-    area: Area = None,
-    both_sides: BothSides = False,
-    demand: Demand = None,
+    *,
+    options: dict[str, Any],
 ) -> None:
     """Re-cost a solution, and name any rule that it breaks. Give the options it was solved with."""
-    options = _instance_options(locals())
     from epose import api
 
     checked = api.check(api.read(file, **options), solution)
     print(f"Valid: cost {checked.cost}, {len(checked.routes)} route(s)")
 
 
+@with_options(options=(ProblemOptions,))
 def compare(
     files: Annotated[list[Path], Argument(help="The instances.")],
     out_dir: Annotated[Path, Option(help="Finished runs in it are kept.")],
@@ -123,14 +106,10 @@ def compare(
     seed: int = 0,
     jobs: Annotated[int, Option(help="Runs at a time; -1 uses every core.")] = -1,
     wandb: Annotated[bool, Option("--wandb", help="Log the curves to W&B as well.")] = False,
-    problem: Problem = None,
-    capacity: Capacity = None,
-    vehicles: Vehicles = None,
-    max_length: MaxLength = None,
-    depot: Depot = None,
+    *,
+    options: dict[str, Any],
 ) -> None:
     """Compare methods over many seeds: tables, rank-sum tests and convergence curves."""
-    options = _instance_options(locals())
     from epose import api
 
     api.compare(
@@ -146,7 +125,3 @@ def compare(
     )
     print((out_dir / "summary.md").read_text("utf-8"))
     print(f"Tables, curves and every run's solution are in {out_dir}")
-
-
-def _instance_options(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: arguments[name] for name in _INSTANCE_OPTIONS.split() if name in arguments}

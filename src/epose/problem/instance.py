@@ -29,6 +29,7 @@ class _Instance:
     rules: Rules | None = None  # if given, they replace the capacity and the two limits above
     notes: tuple[str, ...] = ()  # what the user should know about how the input was read
     source: Path | None = None
+    other_sources: tuple[Path, ...] = ()  # such as a map, a fleet or an area
     read_seconds: float = 0.0
 
     @cached_property
@@ -46,6 +47,8 @@ class NodeInstance(_Instance):
     durations: np.ndarray | None = None  # (n, n) travel times, if not the distances at a pace
     road_legs: RoadLegs | None = None  # with rules only; they replace both matrices
     names: list[str] | None = None
+    details: dict[str, list[str]] | None = None  # the table's other columns, by their headers
+    in_metres: bool = False  # distances are known to be metres
     service_times: np.ndarray  # (n,); they count towards `max_length`, not the cost
 
     @property

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 from epose.errors import require
+from epose.problem.fleet_rows import FleetRow
 
 PROBLEMS = ("tsp", "cvrp", "sdvrp", "carp")
 
@@ -25,13 +26,16 @@ class Options:
     vehicles: int | None = None
     max_length: float | None = None
     depot: str | int | tuple[float, float] | None = None
+    speed: float | None = None  # km/h
+    balance: bool | None = None
+    fleet: tuple[FleetRow, ...] | None = None
 
     def __post_init__(self) -> None:
         require(
             self.problem in (None, *PROBLEMS),
             f"unknown problem {self.problem!r}; choose from {', '.join(PROBLEMS)}",
         )
-        for name in ("capacity", "vehicles", "max_length"):
+        for name in ("capacity", "vehicles", "max_length", "speed"):
             value = getattr(self, name)
             require(
                 value is None or (isinstance(value, Real) and 0 < float(value) < math.inf),

@@ -48,7 +48,7 @@ class Result:
         """Write .json, .csv, .sol, .tour, .geojson or .gpx, by the extension."""
         write_solution(self.instance, self.solution, Path(path), self.run)
 
-    def plot(self, path: str | Path | None = None) -> Path:
+    def plot(self, path: str | Path | None = None, **map_options: Any) -> Path:
         """Draw the routes as .png, .svg or .pdf, or as an .html map. Returns the file's path.
 
         Without a path, the picture goes into a new folder under runs/.
@@ -58,7 +58,7 @@ class Result:
         if path.suffix.lower() == ".html":
             from epose.plots.web_map import plot_map
 
-            plot_map(self.instance, self.solution, path)
+            plot_map(self.instance, self.solution, path, **map_options)
         else:
             from epose.plots.route_picture import plot_routes
 

@@ -1,0 +1,36 @@
+"""A table of vehicles as it was read, before its places and loads are matched with any work."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Place = str | tuple[float, float]  # an id or a name, or else a position: lat, lon or x, y
+
+
+class Limit(NamedTuple):
+    """What a vehicle can carry of one load."""
+
+    header: str  # of its column, such as "Max kg"
+    amount: float  # in the header's unit; inf if the cell is blank
+
+
+@dataclass(frozen=True, kw_only=True)
+class FleetRow:
+    """`count` equal vehicles. Times are seconds (from midnight), and lengths metres."""
+
+    line: int
+    name: str = ""
+    count: int = 1
+    limits: tuple[Limit, ...] = ()
+    start: Place | None = None  # None for the depot
+    end: Place | None = None  # None for the start
+    open_end: bool = False  # the route ends at its last job
+    earliest: float = 0.0
+    latest: float = math.inf
+    max_duration: float = math.inf
+    max_length: float = math.inf
+    fixed_cost: float = 0.0
+    distance_cost: float = 1.0
+    time_cost: float = 0.0
+    skills: frozenset[str] = field(default_factory=frozenset)  # in lower case
+    reloads: tuple[str, ...] | None = None  # names of sites; None for all
