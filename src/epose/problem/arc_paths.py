@@ -15,12 +15,18 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 U_TURN_METRES = 150.0
+# With turn rules, lengths are rounded up to whole grains, and each penalty carries a far smaller
+# mark. Sums are then exact, and what a path's cost has beyond whole grains counts its penalties.
+_GRAIN = 2.0**-18
+_MARK = 2.0**-27
 _BLOCK_CELLS = 2_000_000  # Dijkstra's output is dense, so sources go in blocks
 
 
 class TurnRules(NamedTuple):
     banned: np.ndarray  # (k, 2) arcs that may not follow each other
     street: np.ndarray  # (E,) equal for the two edges that are the two sides of one street
+    penalty: float = U_TURN_METRES  # for a U-turn where there is another way on; whole metres
+    no_turning: np.ndarray | None = None  # (E,) bool: no U-turn at either end of these edges
 
 
 class Network(ABC):
@@ -34,6 +40,7 @@ class Network(ABC):
     source: int  # the first of those, when leaving
     sink: int  # and when returning
     symmetric: bool
+    penalty: float = 0.0  # what a needless U-turn adds to a path's cost; 0 if there can be none
 
     def __init__(self, ends: np.ndarray, cost: np.ndarray, oneway: np.ndarray) -> None:
         self.tails, self.heads = ends.ravel(), ends[:, ::-1].ravel()
@@ -58,10 +65,14 @@ class Network(ABC):
     def may_turn(self, before: int, after: int) -> bool:
         return True
 
-    @property
-    def u_turns(self) -> np.ndarray:
-        """Per edge of the graph, whether its weight holds `U_TURN_METRES` beyond what is driven."""
-        return np.zeros(self.graph.nnz, bool)
+    def driven(self, costs: np.ndarray) -> np.ndarray:
+        """The true lengths of the shortest paths that have these float64 costs."""
+        if not self.penalty:
+            return costs
+        with np.errstate(invalid="ignore"):
+            grains = costs / _GRAIN
+            penalties = np.nan_to_num(grains - np.floor(grains), copy=False) * (_GRAIN / _MARK)
+        return costs - penalties * (self.penalty + _MARK)
 
     @cached_property
     def no_way(self) -> float:
@@ -70,9 +81,13 @@ class Network(ABC):
 
     @cached_property
     def round_trips(self) -> np.ndarray:
-        """Per arc, the least deadheading from the depot to it and back; inf if there is no way."""
-        out = dijkstra(self.graph, indices=self.source) - self.overshoot
-        back = dijkstra(self.graph.T, indices=self.sink)
+        """Per arc, the length driven from the nearest terminal to it, and on to the nearest one.
+
+        It is inf if there is no way.
+        """
+        starts, ends = list(self.departures.values()), list(self.arrivals.values())
+        out = self.driven(dijkstra(self.graph, indices=starts, min_only=True) - self.overshoot)
+        back = self.driven(dijkstra(self.graph.T, indices=ends, min_only=True))
         return np.where(self.allowed, out[self.entry] + back[self.exit], np.inf)
 
     def deadheads(self, origins: np.ndarray, targets: np.ndarray) -> list[list[int] | None]:
@@ -146,7 +161,9 @@ class TurnNetwork(Network):
         self.arrivals = {vertex: node + 1 for vertex, node in self.departures.items()}
         self.source, self.sink = count, count + 1
         self.entry = self.exit = np.arange(count)
-        self.overshoot = np.pad(self.lengths, (0, 2 * len(self.departures)))
+        self.overshoot = np.pad(
+            np.ceil(self.lengths / _GRAIN) * _GRAIN, (0, 2 * len(self.departures))
+        )
         self.symmetric = False
 
         arcs = np.flatnonzero(self.allowed)
@@ -156,11 +173,13 @@ class TurnNetwork(Network):
         )
         before, after = (side.astype(np.int64) for side in meeting.nonzero())
         legal = ~np.isin(before * count + after, turns.banned @ (count, 1))
-        before, after = before[legal], after[legal]
+        turning = turns.street[after // 2] == turns.street[before // 2]
+        if turns.no_turning is not None:
+            legal &= ~(turning & turns.no_turning[before // 2])
+        before, after, turning = before[legal], after[legal], turning[legal]
         # Turning round is needless unless nothing else is allowed, as at a dead end.
-        needless = (turns.street[after // 2] == turns.street[before // 2]) & (
-            np.bincount(before)[before] > 1
-        )
+        needless = turning & (np.bincount(before)[before] > 1)
+        self.penalty = turns.penalty if needless.any() else 0.0
 
         origins, targets = before, after
         for vertex, departure in self.departures.items():
@@ -168,12 +187,8 @@ class TurnNetwork(Network):
             origins = np.concatenate([origins, np.full(len(leaving), departure), arriving])
             targets = np.concatenate([targets, leaving, np.full(len(arriving), departure + 1)])
         weights = self.overshoot[targets]
-        weights[: len(before)] += U_TURN_METRES * needless
+        weights[: len(before)] += needless * (self.penalty and self.penalty + _MARK)
         self.graph = _graph(origins, targets, weights, len(self.overshoot))
-
-    @property
-    def u_turns(self) -> np.ndarray:
-        return self.graph.data > self.overshoot[self.graph.indices]
 
     @cached_property
     def components(self) -> np.ndarray:

@@ -14,10 +14,29 @@ from scipy.spatial import KDTree
 
 from epose.jit import inline, kernel
 from epose.problem.arc_paths import Network
+from epose.tasks.distances import matrix_from_rows
 
 _LANES = 64  # sources per pass
 _LANDMARKS = 4
 _EAGER_SCANS = 6
+
+
+def costs_and_lengths(
+    network: Network, origins: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Square matrices of the cheapest paths' costs, and of the lengths driven along them.
+
+    They are one array if no turn has a penalty. Both hold `network.no_way` where there is no path.
+    """
+    blocks = distance_rows(network, origins, targets)
+    if not network.penalty:
+        costs = matrix_from_rows(blocks, len(origins))
+        return costs, costs
+    costs = np.empty((len(origins), len(targets)))
+    lengths = np.empty_like(costs)
+    for rows, block in blocks:
+        costs[rows], lengths[rows] = block, network.driven(block)
+    return costs, lengths
 
 
 def distance_rows(
