@@ -78,10 +78,14 @@ def test_vrplib_rows_may_come_in_any_order():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("DEPOT_SECTION\n1\n", "DEPOT_SECTION\n1\n2\n", "several depots"),
+        ("DEPOT_SECTION\n1\n", "DEPOT_SECTION\n1\n2\n", "node 2 .* no load of its own"),
         ("DIMENSION : 16", "DIMENSION : 99999999999", "above the limit"),
-        ("CAPACITY : 30", "CAPACITY : 30\nVEHICLES_MAX_DURATION : 5", "VEHICLES_MAX_DURATION"),
-        ("TYPE : CVRP", "TYPE : VRPTW", "VRPTW is unsupported"),
+        ("CAPACITY : 30", "CAPACITY : 30\nVEHICLES_MAX_STOPS : 5", "VEHICLES_MAX_STOPS"),
+        ("TYPE : CVRP", "TYPE : VRPTW", "TIME_WINDOW_SECTION is missing"),
+        ("TYPE : CVRP", "TYPE : VRPB", "backhauls are unsupported"),
+        ("TYPE : CVRP", "TYPE : PDPTW", "paired shipments are unsupported"),
+        ("DEPOT_SECTION", "MUTUALLY_EXCLUSIVE_GROUP_SECTION\n1 2 3\nDEPOT_SECTION", "groups"),
+        ("DEPOT_SECTION", "VEHICLES_BREAK_SECTION\n1 2 3\nDEPOT_SECTION", "breaks are"),
         ("1 50 50", "1 50,5 50", "line 7: '50,5' is not a number"),
         ("1 50 50", "2 50 50", "each node once"),
     ],

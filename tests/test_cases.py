@@ -13,7 +13,6 @@ CAUSES = {
     "t19": ["FIXED_EDGES_SECTION is unsupported"],
     "t20": ["ROAD_2D", "EUC_2D"],
     "v04": ["node 3", "demand 11", "capacity 10", "split delivery"],
-    "v05": ["TIME_WINDOW_SECTION is unsupported"],
     "v08": ["2 vehicles", "capacity 10", "total demand 25"],
     "s03": ["4 coordinate rows expected", "3 found"],
     "c06": ["line 2", "lat 139.70", "swapped"],

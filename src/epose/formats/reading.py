@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from epose.errors import InputError, require
-from epose.formats.benchmarks import arc_dialects, dimacs, tsplib
-from epose.formats.benchmarks.numbers import without_comments
+from epose.formats.benchmarks.recognition import parse_benchmark
 from epose.formats.tables.sheets import text_sheets, workbook_sheets
 from epose.formats.tables.table_instances import read_table
 from epose.problem.edges import Edges
@@ -51,12 +50,7 @@ def _parse(path: Path, start: bytes, options: Options) -> Stops | Edges:
         return read_table(workbook_sheets(path), options)
     text = read_text(path).rstrip("\x1a")
     require(text.strip(), "the file is empty")
-    head = without_comments(text[:20_000])
-    if tsplib.SIGNATURE.search(head):
-        return tsplib.read_tsplib(without_comments(text))
-    if arc_dialects.SIGNATURE.search(head):
-        return arc_dialects.read_carp(without_comments(text))
-    if dimacs.SIGNATURE.search(head):
-        return dimacs.read_dimacs(without_comments(text))
-    require(not _SOLUTION.search(head), "this is a solution; give the instance")
+    if found := parse_benchmark(text):
+        return found
+    require(not _SOLUTION.search(text[:20_000]), "this is a solution; give the instance")
     return read_table(text_sheets(text), options)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from epose.errors import InputError, require
+from epose.errors import require
 from epose.problem.distance_metrics import Metric
 from epose.problem.edges import Edges
 from epose.problem.instance import ArcInstance, Id, NodeInstance
 from epose.problem.options import Options
 from epose.problem.stops import Stops
+from epose.problem.validation import numbers
 
 
 def from_coordinates(
@@ -21,7 +22,7 @@ def from_coordinates(
 
     `options` are problem, capacity, vehicles, max_length and depot, as for `read`.
     """
-    points = _numbers(coords, "coordinates")
+    points = numbers(coords, "coordinates")
     require(
         points.ndim == 2 and points.shape[1] in ((2,) if geographic else (2, 3)),
         f"coordinates must have one row per stop and two columns, not shape {points.shape}",
@@ -34,7 +35,7 @@ def from_distances(
     matrix: ArrayLike, demands: ArrayLike | None = None, **options: Any
 ) -> NodeInstance:
     """Stops with the distance from i to j at `matrix[i][j]`, which need not be symmetric."""
-    cells = _numbers(matrix, "distances")
+    cells = numbers(matrix, "distances")
     require(
         cells.ndim == 2 and cells.shape[0] == cells.shape[1],
         f"distances must be a square matrix, not shape {cells.shape}",
@@ -50,7 +51,7 @@ def from_edges(edges: Iterable[Sequence[Any]], **options: Any) -> ArcInstance:
         require(
             len(row) in (4, 5), f"edge {index} is {row}, not (from, to, cost, demand[, oneway])"
         )
-    cost, demand, oneway = _numbers([(*row, 0)[2:5] for row in rows], "edges").reshape(-1, 3).T
+    cost, demand, oneway = numbers([(*row, 0)[2:5] for row in rows], "edges").reshape(-1, 3).T
     require(np.isin(oneway, (0, 1)).all(), "oneway must be True or False")
     tails, heads = ([_id(row[end]) for row in rows] for end in (0, 1))
     found = Edges(tails, heads, cost, demand, demand > 0, oneway == 1)
@@ -59,20 +60,13 @@ def from_edges(edges: Iterable[Sequence[Any]], **options: Any) -> ArcInstance:
 
 def _with_demands(stops: Stops, demands: ArrayLike | None, options: dict) -> NodeInstance:
     if demands is not None:
-        stops.demand = _numbers(demands, "demands")
+        stops.demand = numbers(demands, "demands")
         require(
             stops.demand.shape == (len(stops.ids),),
             f"there must be {len(stops.ids)} demands, one per row with 0 for the depot, "
             f"not shape {stops.demand.shape}",
         )
     return stops.instance("stops", Options.named(options))
-
-
-def _numbers(values: Any, what: str) -> np.ndarray:
-    try:
-        return np.array(values, float, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} must be an array of numbers: {error}") from None
 
 
 def _id(value: Any) -> Id:

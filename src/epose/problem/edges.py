@@ -7,10 +7,11 @@ import numpy as np
 
 from epose.errors import InputError, require
 from epose.problem import validation
-from epose.problem.arc_paths import U_TURN_METRES
 from epose.problem.instance import ArcInstance, Id
 from epose.problem.loads import Loads
+from epose.problem.operations import Operations
 from epose.problem.options import MAX_EDGES, MAX_REQUIRED_EDGES, Options, require_within
+from epose.problem.rule_building import with_operations
 from epose.problem.street_map import StreetMap
 
 
@@ -25,6 +26,7 @@ class Edges:
     service_cost: np.ndarray | None = None
     dumping_cost: float = 0.0
     streets: StreetMap | None = None
+    operations: Operations | None = None
     notes: tuple[str, ...] = ()
     stated: Options = field(default_factory=Options)  # by the input itself
     line_of: Callable[[int], int] | None = None
@@ -40,6 +42,7 @@ class Edges:
             options.problem in (None, "carp"),
             f"--problem {options.problem} needs stops, but this input has edges",
         )
+        require(options.rounding is None, "--rounding is for stops, but this input has edges")
         service_cost = self.cost if self.service_cost is None else self.service_cost
         self._check_values(service_cost)
         pairs = list(zip(self.tails, self.heads, strict=True))
@@ -69,6 +72,8 @@ class Edges:
             dumping_cost=self.dumping_cost,
             streets=self.streets,
         )
+        if self.operations is not None:
+            return with_operations(instance, self.operations.under(given), self.describe)
         self._check_solvable(instance)
         return instance
 
@@ -99,7 +104,4 @@ class Edges:
                 f"required {self.describe(row)} cannot be reached from depot "
                 f"{instance.ids[instance.depot]} and left again; connect it or set its demand to 0"
             )
-        aside = f", with {U_TURN_METRES:g} m for each U-turn" if self.streets else ""
-        validation.require_within_reach(
-            trips, instance.max_length, lambda row: self.describe(row) + aside
-        )
+        validation.require_within_reach(trips, instance.max_length, self.describe)

@@ -9,6 +9,7 @@ from epose.errors import require
 from epose.problem.fleet_rows import FleetRow
 
 PROBLEMS = ("tsp", "cvrp", "sdvrp", "carp")
+ROUNDINGS = ("nearest", "none", "tenths", "thousandths")
 
 MAX_STOPS = 200_000
 MAX_MATRIX_STOPS = 10_000
@@ -26,6 +27,7 @@ class Options:
     vehicles: int | None = None
     max_length: float | None = None
     depot: str | int | tuple[float, float] | None = None
+    rounding: str | None = None
     speed: float | None = None  # km/h
     balance: bool | None = None
     fleet: tuple[FleetRow, ...] | None = None
@@ -34,6 +36,10 @@ class Options:
         require(
             self.problem in (None, *PROBLEMS),
             f"unknown problem {self.problem!r}; choose from {', '.join(PROBLEMS)}",
+        )
+        require(
+            self.rounding in (None, *ROUNDINGS),
+            f"unknown rounding {self.rounding!r}; choose from {', '.join(ROUNDINGS)}",
         )
         for name in ("capacity", "vehicles", "max_length", "speed"):
             value = getattr(self, name)

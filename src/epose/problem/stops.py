@@ -2,17 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from epose.errors import InputError, require
 from epose.problem import validation
 from epose.problem.distance_metrics import Metric, metres_between
 from epose.problem.instance import Id, NodeInstance
 from epose.problem.loads import Loads
+from epose.problem.operations import Operations
 from epose.problem.options import MAX_MATRIX_STOPS, MAX_STOPS, MAX_TRIPS, Options, require_within
+from epose.problem.plain_rules import rules_of
+from epose.problem.reach import Reach
+from epose.problem.rounding import rounded
+from epose.problem.rule_building import with_operations
+from epose.problem.street_map import RoadLegs
 
 _SAME_PLACE_METRES = 1.0
 
@@ -26,6 +31,9 @@ class Stops:
     demand: np.ndarray | None = None
     service_times: np.ndarray | None = None
     names: list[str] | None = None
+    operations: Operations | None = None
+    durations: np.ndarray | None = None  # these two need `operations`
+    road_legs: RoadLegs | None = None
     notes: tuple[str, ...] = ()
     stated: Options = field(default_factory=Options)  # by the input itself
     line_of: Callable[[int], int] | None = None
@@ -35,6 +43,9 @@ class Stops:
 
     def instance(self, name: str, given: Options) -> NodeInstance:
         options = given.over(self.stated)
+        operations = self.operations and self.operations.under(given)
+        if operations and operations.has_own_starts and options.depot is None:
+            options = replace(options, depot=operations.fleet[0].start)
         problem = self._problem(options, given)
         self._check_places()
         depot = self.find_depot(options)
@@ -45,6 +56,7 @@ class Stops:
             service_times += self.service_times
             service_times[depot] = 0
         is_tour = problem == "tsp"
+        metric, matrix = rounded(self.metric, self.matrix, options.rounding)
         instance = NodeInstance(
             name=name,
             problem=problem,
@@ -55,17 +67,26 @@ class Stops:
             vehicles=None if is_tour or options.vehicles is None else int(options.vehicles),
             max_length=None if is_tour else options.max_length,
             notes=self.notes + notes,
-            metric=self.metric,
-            matrix=self.matrix,
+            metric=metric,
+            matrix=matrix,
+            durations=self.durations,
+            road_legs=self.road_legs,
             names=self.names,
             service_times=service_times,
         )
+        if operations:
+            return with_operations(instance, operations, self.describe)
         self._check_solvable(instance)
         return instance
 
     def _problem(self, options: Options, given: Options) -> str:
         has_fleet = any((given.capacity, given.vehicles, given.max_length))
-        problem = options.problem or ("cvrp" if has_fleet or self.demand is not None else "tsp")
+        has_work = self.demand is not None or self.operations is not None
+        problem = options.problem or ("cvrp" if has_fleet or has_work else "tsp")
+        require(
+            problem != "tsp" or self.operations is None,
+            "a tour has no times, fleet or prizes; for a single route, give --vehicles 1",
+        )
         require(problem != "carp", "--problem carp needs edges, but this input has stops")
         require(
             not (problem == "tsp" and has_fleet),
@@ -82,8 +103,9 @@ class Stops:
             raise InputError(f"{self.describe(last)}: this id is used twice; ids must differ")
         if self.matrix is not None:
             require_within(len(self.ids), MAX_MATRIX_STOPS, "stops in a distance matrix")
-            np.fill_diagonal(self.matrix, 0)  # often a placeholder, and never driven
-            validation.require_usable(self.matrix, "distance", self.describe)
+            validation.require_legs(self.matrix, "distance", self.describe)
+        if self.durations is not None:
+            validation.require_legs(self.durations, "duration", self.describe)
         if self.coords is None:
             return
         validation.require_usable(self.coords, "coordinate", self.describe, signed=True)
@@ -116,7 +138,7 @@ class Stops:
     def _demand(
         self, problem: str, options: Options, depot: int
     ) -> tuple[np.ndarray, tuple[str, ...]]:
-        if problem == "tsp":
+        if problem == "tsp" or (self.demand is None and self.operations):
             return np.zeros(len(self.ids)), ()
         if self.demand is None:
             require(options.capacity is None, "there is a capacity, but the stops have no demands")
@@ -126,7 +148,8 @@ class Stops:
             )
             return np.zeros(len(self.ids)), ()
         require(
-            options.capacity is not None,
+            options.capacity is not None
+            or (self.operations and any(v.capacity is not None for v in self.operations.fleet)),
             "the stops have demands, so give --capacity (or --problem tsp for a single tour)",
         )
         demand = self.demand.astype(float)
@@ -149,13 +172,20 @@ class Stops:
             remedy = "raise --capacity, or allow split delivery with --problem sdvrp"
             validation.require_demands_fit(instance, self.describe, remedy)
         validation.require_fleet_suffices(instance)
-        if instance.max_length is not None:
-            trips = _round_trips(instance) + instance.service_times
-            validation.require_within_reach(trips, instance.max_length, self.describe)
+        if instance.max_length is None and instance.matrix is None:
+            return
+        trips = _round_trips(instance, detours=False)
+        if instance.matrix is not None and trips.max() >= (instance.max_length or np.inf):
+            trips = _round_trips(instance, detours=True)
+        for row in np.flatnonzero(np.isinf(trips)).tolist():
+            raise InputError(
+                f"{self.describe(row)}: no road leads to it from node {self.ids[instance.depot]} "
+                "and back; give the missing distances, or leave it out"
+            )
+        validation.require_within_reach(trips, instance.max_length, self.describe)
 
 
-def _round_trips(instance: NodeInstance) -> np.ndarray:
-    if instance.matrix is not None:  # a way through other stops may beat the direct leg
-        graph = csgraph_from_dense(instance.matrix, null_value=np.inf)
-        return dijkstra(graph, indices=instance.depot) + dijkstra(graph.T, indices=instance.depot)
-    return 2 * instance.distances(np.array(instance.depot), np.arange(instance.size))
+def _round_trips(instance: NodeInstance, detours: bool) -> np.ndarray:
+    reach = Reach(instance, rules_of(instance), detours)
+    lengths = reach.outward(instance.depot)[0] + reach.homeward(instance.depot)[0]
+    return lengths + instance.service_times

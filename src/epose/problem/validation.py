@@ -1,15 +1,31 @@
 """Checks that stops and edges share, with messages that point into the input."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from epose.errors import InputError, require
-from epose.problem.checker import LENGTH_TOLERANCE
 from epose.problem.instance import Instance
+from epose.problem.itinerary import LENGTH_TOLERANCE
 from epose.problem.options import MAX_VALUE
 
 Describe = Callable[[int], str]  # a row's position -> "node 4 (line 9)"
+
+
+def numbers(values: Any, what: str) -> np.ndarray:
+    """A new float array, with NaN for None."""
+    try:
+        return np.array(values, float, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{what} must be an array of numbers: {error}") from None
+
+
+def require_legs(matrix: np.ndarray, what: str, describe: Describe) -> None:
+    """As `require_usable`, but inf stands for a leg with no road."""
+    np.fill_diagonal(matrix, 0)  # often a placeholder, and never driven
+    if not 0 <= matrix.min() <= matrix.max() <= MAX_VALUE:
+        require_usable(np.where(matrix == np.inf, 0, matrix), what, describe)
 
 
 def require_usable(values: np.ndarray, what: str, describe: Describe, signed: bool = False) -> None:

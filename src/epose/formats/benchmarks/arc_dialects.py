@@ -1,6 +1,7 @@
 """The arc routing benchmark dialects: keyword lists and tables, in three languages."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from epose.errors import InputError, require
 from epose.formats.benchmarks.numbers import header_count, header_number, not_a_number
 from epose.problem.edges import Edges
+from epose.problem.operations import Operations, Site, Vehicle
 from epose.problem.options import MAX_EDGES, MAX_REQUIRED_EDGES, Options, require_within
 from epose.system.text import is_number
 
@@ -20,6 +22,8 @@ _SPELLINGS = {
     "capacity": "CAPACITY CAPACIDAD CAPACIDADE",
     "depot": "DEPOT DEPOSITO",
     "dumping cost": "DUMPING_COST",
+    "dumps": "DUMPING_SITES",
+    "shift": "MAX_TRIP",
     # Totals are unreliable, and the vehicle count is a lower bound rather than a limit.
     "remark": "NAME NOMBRE NOME COMMENT COMENTARIO VERTICES NODES VEHICLES VEHICULOS VEICULOS "
     "UPPER_BOUND LOWER_BOUND TIPO_COSTES TIPO_COSTES_ARISTAS COSTE_TOTAL_REQ "
@@ -27,8 +31,8 @@ _SPELLINGS = {
 }
 _MEANING = {key: meaning for meaning, keys in _SPELLINGS.items() for key in keys.split()}
 _GROUPS = ("required edges", "other edges", "required arcs", "other arcs")
-_LABELS = {"coste": "cost", "trav_cost": "cost", "demanda": "demand"}
-_LISTED_ROW = re.compile(r"\(\s*(\d{1,15})\s*,\s*(\d{1,15})\s*\)(.*)")
+_LABELS = {"coste": "cost", "trav_cost": "cost", "trave_cost": "cost", "demanda": "demand"}
+_LISTED_ROW = re.compile(r"\(\s*(-?\d{1,15})\s*,\s*(-?\d{1,15})\s*\)(.*)")
 
 _COUNT_KEYS = "|".join(key for group in _GROUPS for key in _SPELLINGS[group].split())
 SIGNATURE = re.compile(rf"(?im)^[ \t]*(?:{_COUNT_KEYS.replace('_', '[-_ ]+')})[ \t]*:")
@@ -69,7 +73,7 @@ def read_carp(text: str) -> Edges:
         require(meaning in header, f"{meaning.upper()} is missing")
     require(rows, "there are no edges")
     tails, heads, cost, service_cost, demand, groups, lines = zip(*rows, strict=True)
-    return Edges(
+    edges = Edges(
         tails,
         heads,
         np.array(cost),
@@ -79,10 +83,36 @@ def read_carp(text: str) -> Edges:
         service_cost=np.array(service_cost),
         dumping_cost=header_number(*header.get("dumping cost", ("", "0", 0))),
         stated=Options(
-            capacity=header_number(*header["capacity"]), depot=header_count(*header["depot"])
+            capacity=header_number(*header["capacity"]), depot=_vertices(*header["depot"], 1)[0]
         ),
         line_of=lines.__getitem__,
     )
+    _add_dumps(edges, header)
+    return edges
+
+
+def _add_dumps(edges: Edges, header: dict[str, tuple[str, str, int]]) -> None:
+    """Costs are times here, and MAX_TRIP bounds a whole route with all its dumps."""
+    shift, dumping = header_number(*header.get("shift", ("", "0", 0))), edges.dumping_cost
+    if "dumps" in header:
+        edges.dumping_cost = 0.0
+        edges.operations = Operations(
+            fleet=[Vehicle(count=None, max_duration=shift or None)],
+            sites=[Site(vertex, dumping, dumping) for vertex in _vertices(*header["dumps"])],
+            unload_last=True,
+        )
+    elif shift:
+        require(shift > dumping, f"MAX_TRIP {shift:g} leaves no time beside DUMPING_COST")
+        edges.stated = replace(edges.stated, max_length=shift - dumping)
+
+
+def _vertices(key: str, value: str, line: int, most: float = np.inf) -> list[int]:
+    words = value.replace(",", " ").split()
+    require(
+        0 < len(words) <= most and all(re.fullmatch(r"-?\d{1,15}", word) for word in words),
+        f"line {line}: {key} must be {'a vertex' if most == 1 else 'vertices'}, not {value[:40]!r}",
+    )
+    return list(dict.fromkeys(map(int, words)))
 
 
 def _listed_row(content: str, group: str | None, line: int) -> _Row:

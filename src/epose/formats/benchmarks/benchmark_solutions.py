@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from epose.errors import InputError, InvalidSolution, require
+from epose.formats.benchmarks.keyword_files import Document
 from epose.formats.benchmarks.numbers import Numbers, header_number
-from epose.formats.benchmarks.tsplib import Document
 from epose.problem.instance import Id, Instance
 from epose.problem.loads import plain_number
 from epose.problem.solution import Route, Solution
@@ -13,11 +13,21 @@ from epose.system.text import printable
 
 
 def sol_text(instance: Instance, solution: Solution) -> str:
+    """Where vehicles differ, route k is vehicle k's, and an idle vehicle has an empty one."""
+    routes = solution.routes
+    if labels := _mixed_fleet(instance):
+        driven = {route.vehicle: route for route in routes}
+        routes = [driven.get(label, Route([])) for label in labels]
     lines = [
-        f"Route #{number}: {' '.join(_numbered(instance, route, 0))}\n"
-        for number, route in enumerate(solution.routes, 1)
+        " ".join([f"Route #{number}:", *_numbered(instance, route, 0)]) + "\n"
+        for number, route in enumerate(routes, 1)
     ]
     return "".join(lines) + f"Cost {solution.cost}\n"
+
+
+def _mixed_fleet(instance: Instance) -> list[Id]:
+    rules = instance.rules
+    return rules.vehicle_labels if rules and len(rules.vehicles) > 1 else []
 
 
 def tour_text(instance: Instance, solution: Solution) -> str:
@@ -33,10 +43,12 @@ def tour_text(instance: Instance, solution: Solution) -> str:
 
 
 def solution_from_sol(instance: Instance, text: str) -> Solution:
-    routes, cost = [], None
+    routes, cost, labels = [], None, _mixed_fleet(instance)
     for line, content in enumerate(text.split("\n"), 1):
-        if route := re.fullmatch(r"(?i)\s*route\s*#?\s*\d+\s*:(.*)", content):
-            routes.append(Route(_ids(instance, Numbers(route[1], line).values, 0)))
+        if route := re.fullmatch(r"(?i)\s*route\s*#?\s*(\d{1,9})\s*:(.*)", content):
+            number, stops = int(route[1]), _ids(instance, Numbers(route[2], line).values, 0)
+            vehicle = labels[number - 1] if 0 < number <= len(labels) else number
+            routes.append(Route(stops, vehicle=vehicle if labels else None))
         elif stated := re.fullmatch(r"(?i)\s*cost\s*:?\s*(\S+)\s*", content):
             cost = plain_number(header_number("Cost", stated[1], line))
     if not routes and cost is None:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from epose.errors import InputError, require
-from epose.problem.solution import Route, Served, Solution
+from epose.problem.solution import Reload, Route, Served, Solution
 
 FORMAT = 1
 
@@ -15,14 +15,29 @@ def solution_to_dict(solution: Solution) -> dict[str, Any]:
         "problem": solution.problem,
         "cost": solution.cost,
         "routes": [_route_to_dict(route) for route in solution.routes],
+        "unserved": [{"stop": left.stop, "reason": left.reason} for left in solution.unserved],
     }
 
 
 def _route_to_dict(route: Route) -> dict[str, Any]:
     edges = [{"index": e, "from": start, "to": end} for e, start, end in route.edges or ()] or None
-    fields = {"stops": route.stops, "amounts": route.amounts, "edges": edges, "path": route.path}
-    fields_and_totals = fields | {"load": route.load, "cost": route.cost}
-    return {name: value for name, value in fields_and_totals.items() if value is not None}
+    fields = {
+        "vehicle": route.vehicle,
+        "stops": route.stops,
+        "amounts": route.amounts,
+        "sides": route.sides,
+        "edges": edges,
+        "reloads": [reload._asdict() for reload in route.reloads] or None,
+        "path": route.path,
+        "load": route.load,
+        "loads": route.loads,
+        "cost": route.cost,
+        "distance": route.distance,
+        "departure": route.departure,
+        "duration": route.duration,
+        "schedule": route.schedule and [call._asdict() for call in route.schedule],
+    }
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def solution_from_json(text: str) -> Solution:
@@ -51,9 +66,19 @@ def _route_from_dict(route: dict[str, Any]) -> Route:
         _list_of([edge["index"] for edge in edges], int)
         edges = [Served(edge["index"], edge["from"], edge["to"]) for edge in edges]
     ids = int | str
-    load, cost = _list_of([route.get("load"), route.get("cost")], int | float | None)
+    reloads = [Reload(call["after"], call["site"]) for call in listed("reloads", dict) or ()]
+    _list_of([reload.after for reload in reloads], int)
+    figures = ("load", "cost", "distance", "duration")
+    stated = _list_of([route.get(name) for name in figures], int | float | None)
     return Route(
-        listed("stops", ids), listed("amounts", int | float), edges, listed("path", ids), load, cost
+        listed("stops", ids),
+        listed("amounts", int | float),
+        edges,
+        listed("path", ids),
+        vehicle=_list_of([route.get("vehicle")], ids | None)[0],
+        reloads=reloads,
+        sides=listed("sides", int),
+        **dict(zip(figures, stated, strict=True)),
     )
 
 

@@ -1,0 +1,27 @@
+"""Telling the benchmark formats apart by their content."""
+
+from collections.abc import Callable
+from re import Pattern
+
+from epose.formats.benchmarks import arc_dialects, dimacs, text_layouts, tsplib
+from epose.formats.benchmarks.numbers import without_comments
+from epose.problem.edges import Edges
+from epose.problem.stops import Stops
+
+_READERS: dict[Pattern[str], Callable[[str], Stops | Edges]] = {
+    tsplib.SIGNATURE: tsplib.read_tsplib,
+    arc_dialects.SIGNATURE: arc_dialects.read_carp,
+    text_layouts.SOLOMON: text_layouts.read_solomon,
+    text_layouts.CORDEAU: text_layouts.read_cordeau,
+    text_layouts.LI_AND_LIM: text_layouts.refuse_li_and_lim,
+    dimacs.SIGNATURE: dimacs.read_dimacs,
+}
+
+
+def parse_benchmark(text: str) -> Stops | Edges | None:
+    """None if the text is in none of the formats."""
+    head = without_comments(text[:20_000])
+    for signature, reader in _READERS.items():
+        if signature.search(head):
+            return reader(without_comments(text))
+    return None

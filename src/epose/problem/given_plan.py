@@ -1,0 +1,87 @@
+"""A plan for the search to start from, with routes that it may not change."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from epose.errors import InputError, require
+from epose.problem.checker import audit, driver_for, itineraries
+from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
+from epose.problem.operations import Site
+from epose.problem.plain_rules import rules_of
+from epose.problem.rules import GivenRoute
+from epose.problem.solution import Reload, Route, Served, Solution
+
+AnyInstance = TypeVar("AnyInstance", NodeInstance, ArcInstance)
+
+
+def starting_from(instance: AnyInstance, plan: Any, locked: Collection[Id] = ()) -> AnyInstance:
+    """The instance with a plan to start from. The `locked` vehicles keep their routes as they are.
+
+    `plan` is a `Solution`, a list of routes, or a dict of routes by vehicle. A route is a `Route`,
+    or a list of stop ids, or one of edge indices and `Site`s. It may miss jobs and break rules.
+    """
+    require(
+        instance.problem in ("cvrp", "carp"),
+        f"a {instance.problem} search cannot start from a plan; solve it as cvrp",
+    )
+    rules = replace(rules_of(instance), given=())
+    instance = replace(instance, rules=rules)
+    stated = _entries(getattr(plan, "routes", plan))
+    driver = driver_for(instance)
+    given = [_route(instance, vehicle, entries) for vehicle, entries in stated]
+    routes, vehicles, plans = itineraries(driver, given)
+    visits = Counter(call for found in plans for call in found.calls.tolist() if call >= 0)
+    for job, count in visits.items():
+        if count > driver.is_job[job]:
+            fault = f"is in it {count} times" if driver.is_job[job] else "needs no service"
+            driver.faults.append(f"{driver.label(job)} {fault}")
+    require(not driver.faults, f"the plan to start from is unusable: {'; '.join(driver.faults)}")
+
+    held = _positions(rules.vehicle_labels, locked)
+    # Edges that come without their directions leave those to the search.
+    if isinstance(instance, NodeInstance) or all(isinstance(e, Route) for _, e in stated):
+        kept = [route for route, vehicle in zip(routes, vehicles, strict=True) if vehicle in held]
+        faults = audit(instance, Solution("", kept), partial=True).faults
+        require(not faults, f"a locked route breaks the rules: {'; '.join(faults)}")
+    calls = dict.fromkeys(held, ()) | {
+        vehicle: tuple(found.calls.tolist()) for vehicle, found in zip(vehicles, plans, strict=True)
+    }
+    start = tuple(GivenRoute(vehicle, calls[vehicle], vehicle in held) for vehicle in sorted(calls))
+    return replace(instance, rules=replace(rules, given=start))
+
+
+def _entries(plan: Any) -> list[tuple[Id | None, Any]]:
+    is_listed = isinstance(plan, Iterable) and not isinstance(plan, str)
+    require(is_listed, "a plan is a solution, a list of routes, or a dict of routes by vehicle")
+    return list(plan.items()) if isinstance(plan, Mapping) else [(None, route) for route in plan]
+
+
+def _route(instance: Instance, vehicle: Id | None, entries: Any) -> Route:
+    if isinstance(entries, Route):
+        vehicle = entries.vehicle if vehicle is None else vehicle
+        return Route(entries.stops, edges=entries.edges, reloads=entries.reloads, vehicle=vehicle)
+    is_listed = isinstance(entries, Iterable) and not isinstance(entries, str)
+    require(is_listed, f"each route of a plan is a list, not {entries!r}")
+    if isinstance(instance, NodeInstance):
+        return Route([e.place if isinstance(e, Site) else e for e in entries], vehicle=vehicle)
+    edges: list[Served] = []
+    reloads = []
+    for entry in entries:
+        if isinstance(entry, Site):
+            reloads.append(Reload(len(edges), entry.place))
+        else:
+            require(entry in range(len(instance.ends)), f"there is no edge with index {entry!r}")
+            edges.append(Served(int(entry), *(instance.ids[end] for end in instance.ends[entry])))
+    return Route(edges=edges, reloads=reloads, vehicle=vehicle)
+
+
+def _positions(labels: list[Id], locked: Collection[Id]) -> list[int]:
+    known = {str(label): position for position, label in enumerate(labels)}
+    names = [str(locked)] if isinstance(locked, str | int) else list(map(str, locked))
+    for name in names:
+        if name not in known:
+            choices = ", ".join(list(known)[:10]) + ", ..." * (len(known) > 10)
+            raise InputError(f"there is no vehicle {name} to lock; the fleet has {choices}")
+    return [known[name] for name in names]

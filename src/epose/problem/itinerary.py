@@ -1,0 +1,241 @@
+"""Drives one route by the rules: its loads, times and cost, and each rule that it breaks."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from epose.problem.distance_metrics import Metric
+from epose.problem.instance import ArcInstance, Id, Instance
+from epose.problem.loads import plain_number
+from epose.problem.plain_rules import rules_of
+from epose.problem.rules import TIME_TOLERANCE, Rules, VehicleType
+from epose.problem.solution import Call, Route
+
+# Lets 0.1 + 0.2 meet a length limit of 0.3.
+LENGTH_TOLERANCE = 1e-12
+
+
+class Itinerary(NamedTuple):
+    """A route in the terms of `Rules`."""
+
+    title: str  # "route 3", for messages
+    kind: int  # a position in `Rules.vehicles`
+    calls: np.ndarray  # a job, or ~k for `Rules.sites[k]`
+
+
+class Terms(NamedTuple):
+    """What the rules ask at each call of a route."""
+
+    earliest: float  # departure
+    opens: list[float]
+    closes: list[float]
+    service: list[float]
+    held: list[float]  # the vehicle stays until the goods of its next trip are released
+
+
+class Driver:
+    """Collects in `faults` what the routes that it drives do wrong."""
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance, self.rules = instance, rules_of(instance)
+        self.faults: list[str] = []
+        self.is_plain = instance.rules is None
+        rules, sites = self.rules, self.rules.sites[::-1]
+        self.slack = TIME_TOLERANCE * rules.horizon
+        # The sites follow the jobs in reverse, so that a call indexes these arrays as it is.
+        self.opens = np.append(rules.opens, [site.opens for site in sites])
+        self.closes = np.append(rules.closes, [site.closes for site in sites])
+        self.service = np.append(rules.service, [site.duration for site in sites])
+        self.release = np.append(rules.release, [-math.inf] * len(sites))
+        # Sums of tenths would print as 827.3000000000001.
+        decimal = getattr(instance, "metric", None) in (Metric.TENTHS, Metric.THOUSANDTHS)
+        self.number = tidy if decimal else plain_number
+
+    def drive(self, route: Route, plan: Itinerary, distance: float, travel: np.ndarray) -> Route:
+        """The route with its figures. `travel` has the time of each leg, the last one included."""
+        vehicle = self.rules.vehicles[plan.kind]
+        self._check_calls(plan, vehicle)
+        figures = self._carry(plan, vehicle)
+        self._check_length(plan, distance, vehicle.max_length)
+        departure, duration, schedule = self._time(plan, vehicle, travel.tolist())
+        cost = vehicle.fixed_cost + vehicle.distance_cost * distance + vehicle.time_cost * duration
+        cost += sum(self.rules.sites[~call].cost for call in plan.calls[plan.calls < 0].tolist())
+        return replace(
+            route,
+            cost=self.number(cost),
+            distance=self.number(distance),
+            departure=tidy(departure),
+            duration=tidy(duration),
+            schedule=schedule,
+            **figures,
+        )
+
+    def drive_plain(self, route: Route, plan: Itinerary, distance: float, load: float) -> Route:
+        """A textbook route has no times, but service times count towards its length limit."""
+        instance, vehicle, loads = self.instance, self.rules.vehicles[0], self.instance.loads
+        if load - loads.capacity > 1e-6:
+            self.faults.append(
+                f"{plan.title} carries {loads.quantity(load)}, "
+                f"above the capacity {loads.quantity(loads.capacity)}"
+            )
+        if instance.max_length is not None:
+            service = 0 if isinstance(instance, ArcInstance) else self.service[plan.calls].sum()
+            self._check_length(plan, distance + service, instance.max_length)
+        return replace(
+            route,
+            load=None if instance.problem == "tsp" else loads.quantity(load),
+            cost=self.number(vehicle.fixed_cost + distance),
+            distance=self.number(distance),
+        )
+
+    def _check_length(self, plan: Itinerary, length: float, limit: float) -> None:
+        if length > limit * (1 + LENGTH_TOLERANCE):
+            self.faults.append(f"{plan.title} is {length:.12g} long, above the limit {limit:.12g}")
+
+    def terms(self, plan: Itinerary) -> Terms:
+        calls, reloads = plan.calls, np.flatnonzero(plan.calls < 0)
+        releases = np.maximum.reduceat(np.r_[-math.inf, self.release[calls]], np.r_[0, reloads + 1])
+        held = np.full(len(calls), -math.inf)
+        held[reloads] = releases[1:]
+        earliest = max(self.rules.vehicles[plan.kind].earliest, float(releases[0]))
+        columns = self.opens[calls], self.closes[calls], self.service[calls], held
+        return Terms(earliest, *(column.tolist() for column in columns))
+
+    def _time(
+        self, plan: Itinerary, vehicle: VehicleType, travel: list[float]
+    ) -> tuple[float, float, list[Call]]:
+        terms, rules, calls = self.terms(plan), self.rules, plan.calls.tolist()
+        now = departure = terms.earliest + _useful_delay(terms, travel)
+        times = []
+        for call, leg, opens, closes, service, held in zip(calls, travel, *terms[1:], strict=False):
+            arrive = now + leg
+            start = max(arrive, opens)
+            now = max(start + service, held)
+            times.append((arrive, start, now))
+            if start > closes + self.slack:
+                self.faults.append(
+                    f"{plan.title} reaches {self.label(call)} at {time_text(rules, start)}, "
+                    f"after its window closes at {time_text(rules, closes)}"
+                )
+        now += travel[-1]
+        if now > vehicle.latest + self.slack:
+            self.faults.append(
+                f"{plan.title} ends at {time_text(rules, now)}, "
+                f"after its shift does at {time_text(rules, vehicle.latest)}"
+            )
+        if now - departure > vehicle.max_duration + self.slack:
+            self.faults.append(
+                f"{plan.title} takes {span_text(rules, now - departure)}, "
+                f"above the limit {span_text(rules, vehicle.max_duration)}"
+            )
+        rows = zip(calls, _tidy_rows(np.array(times)), strict=True)
+        return departure, now - departure, [Call(self.id(call), *row) for call, row in rows]
+
+    def _carry(self, plan: Itinerary, vehicle: VehicleType) -> dict[str, Any]:
+        rules = self.rules
+        pieces = np.split(plan.calls, np.flatnonzero(plan.calls < 0))
+        rows = []
+        for number, jobs in enumerate([pieces[0], *(piece[1:] for piece in pieces[1:])], 1):
+            drops = rules.deliveries[jobs]
+            rows.append(np.vstack([drops.sum(axis=0), rules.pickups[jobs] - drops]).cumsum(axis=0))
+            for dimension in np.flatnonzero(rows[-1].max(axis=0) > vehicle.capacity).tolist():
+                loads = rows[-1][:, dimension]
+                where = f" on trip {number}" * (len(pieces) > 1)
+                if peak := int(loads.argmax()):
+                    where = f" after {self.label(int(jobs[peak - 1]))}"
+                self.faults.append(
+                    f"{plan.title} carries {load_text(rules, dimension, loads.max())}{where}, "
+                    f"above the capacity {load_text(rules, dimension, vehicle.capacity[dimension])}"
+                )
+        on_board = np.concatenate(rows) / np.array(rules.load_scales, float)
+        peaks = [plain_number(peak) for peak in on_board.max(axis=0).tolist()]
+        loads_by_name = dict(zip(rules.load_names, peaks, strict=True)) if peaks[1:] else None
+        return {"load": peaks[0], "loads": loads_by_name, "on_board": on_board}
+
+    def _check_calls(self, plan: Itinerary, vehicle: VehicleType) -> None:
+        jobs = plan.calls[plan.calls >= 0]
+        for job in jobs[~self.rules.allowed[plan.kind, jobs]].tolist():
+            self.faults.append(
+                f"{plan.title} serves {self.label(job)}, "
+                "for which its vehicle lacks the skill or the permission"
+            )
+        for call in plan.calls[plan.calls < 0].tolist():
+            if ~call not in vehicle.reloads:
+                self.faults.append(
+                    f"{plan.title} calls at {self.label(call)}, which it may not use"
+                )
+        if self.rules.unloads_last and vehicle.reloads and plan.calls[-1] >= 0:
+            self.faults.append(f"{plan.title} must unload at a site before it ends")
+
+    def sites_by_place(self, kind: int) -> dict[int, int]:
+        """The call that a visit to each site's place stands for; the vehicle's own sites win."""
+        sites = self.rules.sites
+        order = [*range(len(sites)), *self.rules.vehicles[kind].reloads[::-1]]
+        return {sites[site].place: ~site for site in order}
+
+    def position(self, id_: Id) -> int | None:
+        position = self.instance.positions.get(str(id_))
+        if position is None:
+            self.faults.append(f"the instance has no node {id_}")
+        return position
+
+    def id(self, call: int) -> Id:
+        if call < 0:
+            return self.instance.ids[self.rules.sites[~call].place]
+        return job_id(self.instance, call)
+
+    def label(self, call: int) -> str:
+        return f"site {self.id(call)}" if call < 0 else job_label(self.instance, call)
+
+
+def _useful_delay(terms: Terms, travel: list[float]) -> float:
+    """How much later the vehicle can leave to wait less, without making any call late."""
+    now, waited, delay = terms.earliest, 0.0, math.inf
+    for leg, opens, closes, service, held in zip(travel, *terms[1:], strict=False):
+        now += leg
+        if now < opens:
+            waited, now = waited + opens - now, opens
+        delay = min(delay, waited + max(0.0, closes - now))
+        now += service
+        if now < held:
+            waited, now = waited + held - now, held
+    return min(delay, waited)
+
+
+def job_id(instance: Instance, job: int) -> Id:
+    return job if isinstance(instance, ArcInstance) else instance.ids[job]
+
+
+def job_label(instance: Instance, job: int) -> str:
+    if isinstance(instance, ArcInstance):
+        return f"edge {instance.edge_label(job)} (index {job})"
+    return f"stop {instance.ids[job]}"
+
+
+def tidy(value: float) -> int | float:
+    """Without the last digits, which hold only the noise of adding floats."""
+    return plain_number(value if float(value).is_integer() else float(f"{value:.14g}"))
+
+
+def _tidy_rows(times: np.ndarray) -> list[list[float]]:
+    digits = 13 - int(np.log10(np.abs(times).max() or 1))
+    rounded = times.round(min(digits, 22))
+    return (rounded.astype(int) if digits > 0 and not (rounded % 1).any() else rounded).tolist()
+
+
+def time_text(rules: Rules, time: float) -> str:
+    if not rules.clock:
+        return f"{time:.10g}"
+    minutes, seconds = divmod(math.ceil(time - 1e-6), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}" + f":{seconds:02}" * bool(seconds)
+
+
+def span_text(rules: Rules, span: float) -> str:
+    return time_text(rules, span).removeprefix("0") + " h" if rules.clock else f"{span:.10g}"
+
+
+def load_text(rules: Rules, dimension: int, units: int) -> str:
+    name = f" {rules.load_names[dimension]}" * (len(rules.load_names) > 1)
+    return f"{plain_number(float(units) / rules.load_scales[dimension])}{name}"

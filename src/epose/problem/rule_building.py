@@ -1,0 +1,282 @@
+"""The checked conversion of `Operations` to an instance's `Rules`."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from epose.errors import InputError, require
+from epose.problem.given_plan import starting_from
+from epose.problem.instance import ArcInstance, Id, NodeInstance
+from epose.problem.itinerary import job_label
+from epose.problem.loads import UNLIMITED, Loads
+from epose.problem.obstacles import require_consistent
+from epose.problem.operations import Operations, Quantities, Site, Skills, Vehicle, Window
+from epose.problem.rules import ReloadSite, Rules, VehicleType
+from epose.problem.validation import Describe, numbers, require_usable
+
+AnyInstance = TypeVar("AnyInstance", NodeInstance, ArcInstance)
+
+
+def with_operations(
+    instance: AnyInstance, operations: Operations, describe: Describe | None = None
+) -> AnyInstance:
+    """A textbook instance with rules. Its demands and limits hold where `operations` has none."""
+    require(instance.rules is None, "this instance has its own fleet or times already")
+    require(
+        instance.problem != "sdvrp",
+        "split deliveries cannot be combined with times, mixed fleets, pickups or prizes",
+    )
+    describe = describe or partial(job_label, instance)
+    rules = _Builder(instance, operations, describe).rules()
+    is_arcs = isinstance(instance, ArcInstance)
+    demand = np.maximum(rules.deliveries, rules.pickups) if is_arcs else rules.deliveries
+    capacity = max(vehicle.capacity[0] for vehicle in rules.vehicles)
+    instance = replace(
+        instance,
+        problem="carp" if is_arcs else "cvrp",
+        depot=instance.depot if instance.depot in rules.places else rules.vehicles[0].start,
+        loads=Loads(np.ascontiguousarray(demand[:, 0]), capacity, rules.load_scales[0]),
+        vehicles=None,
+        max_length=None,
+        rules=rules,
+    )
+    require_consistent(instance, describe)
+    if operations.start is None:
+        require(not operations.locked, "locked routes need a plan to start from")
+        return instance
+    return starting_from(instance, operations.start, operations.locked)
+
+
+class _Builder:
+    def __init__(
+        self, instance: NodeInstance | ArcInstance, operations: Operations, describe: Describe
+    ) -> None:
+        self.instance, self.operations, self.describe = instance, operations, describe
+        self.size = len(instance.loads.demand)
+        self.has_stops = isinstance(instance, NodeInstance)
+        self.unit = "stop, with the depots" if self.has_stops else "edge"
+        windows = np.full((self.size, 2), np.nan)
+        if operations.windows is not None:
+            windows = self._windows(operations.windows)
+        self.opens = self._column(windows[:, 0], "the start of the window", 0)
+        self.closes = self._column(windows[:, 1], "the end of the window", math.inf)
+
+    def rules(self) -> Rules:
+        instance, operations = self.instance, self.operations
+        require(operations.fleet, "the fleet has no vehicle")
+        require(0 < operations.pace < math.inf, "the speed must be a positive number")
+        require(operations.sites or not operations.unload_last, "unload_last needs a site")
+        names, deliveries, pickups = self._quantities()
+        capacities = np.array([self._capacity(vehicle, names) for vehicle in operations.fleet])
+        units, scales = _in_units(np.concatenate([deliveries, pickups, capacities]))
+        sites = tuple(map(self._site, operations.sites))
+        vehicles = zip(operations.fleet, units[2 * self.size :].tolist(), strict=True)
+        if isinstance(instance, ArcInstance):
+            usual_service = instance.service_cost * operations.pace
+        else:
+            usual_service = instance.service_times
+        rules = Rules(
+            vehicles=tuple(self._vehicle(*pair, sites) for pair in vehicles),
+            sites=sites,
+            deliveries=units[: self.size],
+            pickups=units[self.size : 2 * self.size],
+            load_scales=scales,
+            load_names=names,
+            service=self._column(operations.service_times, "service time", usual_service),
+            opens=self.opens,
+            closes=self.closes,
+            release=self._column(operations.release_times, "release time", 0),
+            prizes=self._column(operations.prizes, "prize", math.inf),
+            allowed=self._allowed(),
+            pace=operations.pace,
+            clock=operations.clock,
+            unloads_last=operations.unload_last,
+            balance=operations.balance,
+        )
+        labels = list(map(str, rules.vehicle_labels))
+        if len(set(labels)) < len(labels):
+            twice = next(label for label in labels if labels.count(label) > 1)
+            raise InputError(f"two vehicles are named {twice}; names must differ")
+        if self.has_stops:
+            self._clear_places(rules)
+        return rules
+
+    def _clear_places(self, rules: Rules) -> None:
+        for place in rules.places:
+            require(
+                not (rules.deliveries[place].any() or rules.pickups[place].any()),
+                f"{self.describe(place)}: vehicles start, end or reload here, so it can have no "
+                "load of its own; give that load a row of its own",
+            )
+        rules.service[rules.places] = rules.release[rules.places] = 0
+
+    def _windows(self, values: Any) -> np.ndarray:
+        if isinstance(values, list | tuple):
+            values = [(None, None) if pair is None else pair for pair in values]
+        windows = numbers(values, "windows")
+        require(
+            windows.shape == (self.size, 2),
+            f"there must be {self.size} windows of two times each, one per {self.unit}, "
+            f"not shape {windows.shape}",
+        )
+        return windows
+
+    def _column(self, values: Any, what: str, default: Any) -> np.ndarray:
+        column = numbers(np.nan if values is None else values, f"each {what}")
+        require(
+            column.shape in ((), (self.size,)),
+            f"there must be one {what} for all, or {self.size}, one per {self.unit}, "
+            f"not shape {column.shape}",
+        )
+        column = np.where(np.isnan(column), default, np.broadcast_to(column, self.size))
+        is_open = np.isinf(default) & (column == math.inf)
+        require_usable(np.where(is_open, 0, column), what, self.describe)
+        return column
+
+    def _quantities(self) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+        """The names of the kinds of load, and (J, kinds) deliveries and pickups."""
+        instance, operations = self.instance, self.operations
+        deliveries, pickups = operations.deliveries, operations.pickups
+        if deliveries is None and instance.loads.demand.any():
+            deliveries = instance.loads.demand / float(instance.loads.scale)
+        if not self.has_stops and operations.unload_last and pickups is None:
+            deliveries, pickups = None, deliveries
+        tables = [self._by_name(deliveries, "demand"), self._by_name(pickups, "pickup")]
+        names = tuple(dict.fromkeys([*tables[0], *tables[1]])) or ("demand",)
+        are_named = isinstance(deliveries, Mapping) and isinstance(pickups, Mapping)
+        require(
+            are_named or not all(tables) or tables[0].keys() == tables[1].keys(),
+            "demands and pickups must have the same kinds of load",
+        )
+        nothing = np.zeros(self.size)
+        first, second = (np.stack([t.get(name, nothing) for name in names], 1) for t in tables)
+        return names, first, second
+
+    def _by_name(self, values: Quantities | None, what: str) -> dict[str, np.ndarray]:
+        if values is None:
+            return {}
+        if not isinstance(values, Mapping):
+            table = numbers(values, f"{what}s")
+            require(
+                table.ndim in (1, 2) and len(table) == self.size,
+                f"there must be {self.size} {what}s, one per {self.unit}, not shape {table.shape}",
+            )
+            columns = table.reshape(self.size, -1).T
+            values = {f"load {number}": column for number, column in enumerate(columns, 1)}
+            values = {"demand": columns[0]} if len(columns) == 1 else values
+        return {str(name): self._column(column, what, 0) for name, column in values.items()}
+
+    def _capacity(self, vehicle: Vehicle, names: tuple[str, ...]) -> np.ndarray:
+        capacity: Any = vehicle.capacity
+        loads, who = self.instance.loads, f"vehicle {vehicle.name}".strip()
+        if capacity is None:
+            capacity = loads.quantity(loads.capacity) if loads.limited else [None] * len(names)
+        if isinstance(capacity, Mapping):
+            require(
+                capacity.keys() == set(names),
+                f"{who} has capacities for {', '.join(map(str, capacity))}, "
+                f"but the loads are {', '.join(names)}",
+            )
+            capacity = [capacity[name] for name in names]
+        amounts = np.atleast_1d(numbers(capacity, f"the capacity of a {who}"))
+        require(
+            amounts.shape == (len(names),),
+            f"{who} needs one capacity for each kind of load: {', '.join(names)}",
+        )
+        amounts[np.isnan(amounts)] = math.inf
+        require_usable(amounts[amounts < math.inf], "capacity", lambda _: who)
+        return amounts
+
+    def _place(self, id_: Id, role: str) -> int:
+        position = self.instance.positions.get(str(id_))
+        if position is None:
+            raise InputError(f"{role} {id_} is not the id of any {self._noun}")
+        return position
+
+    @property
+    def _noun(self) -> str:
+        return "stop" if self.has_stops else "vertex"
+
+    def _within(self, window: Window, first: int, last: int | None) -> tuple[float, float]:
+        """The part of a window after one place opens, and before another closes."""
+        opens, closes = window[0] or 0.0, math.inf if window[1] is None else window[1]
+        if self.has_stops:
+            opens = max(opens, self.opens[first])
+            closes = closes if last is None else min(closes, self.closes[last])
+        return float(opens), float(closes)
+
+    def _site(self, site: Site) -> ReloadSite:
+        place = self._place(site.place, "site")
+        window = self._within(site.window, place, place)
+        return ReloadSite(place, float(site.duration), float(site.cost), *window)
+
+    def _vehicle(
+        self, vehicle: Vehicle, capacity: list[int], sites: tuple[ReloadSite, ...]
+    ) -> VehicleType:
+        instance = self.instance
+        start = instance.depot if vehicle.start is None else self._place(vehicle.start, "start")
+        end = start if vehicle.end is None else self._place(vehicle.end, "end")
+        earliest, latest = self._within(vehicle.shift, start, None if vehicle.open_end else end)
+        places = usable = {site.place for site in sites}
+        if vehicle.reloads is not None:
+            usable = {self._place(id_, "site") for id_ in vehicle.reloads}
+            for place in usable - places:
+                raise InputError(f"a vehicle may reload at {instance.ids[place]}, which is no site")
+        return VehicleType(
+            name=vehicle.name,
+            count=int(vehicle.count or instance.vehicles or max(instance.size - self.has_stops, 1)),
+            start=start,
+            end=None if vehicle.open_end else end,
+            capacity=tuple(capacity),
+            earliest=earliest,
+            latest=latest,
+            max_duration=float(vehicle.max_duration or math.inf),
+            max_length=float(vehicle.max_length or instance.max_length or math.inf),
+            fixed_cost=float(vehicle.fixed_cost + getattr(instance, "dumping_cost", 0)),
+            distance_cost=float(vehicle.distance_cost),
+            time_cost=float(vehicle.time_cost),
+            reloads=tuple(number for number, site in enumerate(sites) if site.place in usable),
+        )
+
+    def _allowed(self) -> np.ndarray:
+        fleet, skills = self.operations.fleet, self.operations.skills
+        allowed = np.ones((len(fleet), self.size), bool)
+        for row, vehicle in zip(allowed, fleet, strict=True):
+            if vehicle.allowed is not None:
+                row[:] = False
+                row[[self._job(id_) for id_ in vehicle.allowed]] = True
+        if skills is not None:
+            require(
+                len(skills) == self.size and not isinstance(skills, str | Mapping),
+                f"there must be {self.size} entries of skills, one per {self.unit}",
+            )
+            owned = [_skill_set(vehicle.skills) for vehicle in fleet]
+            needed = list(map(_skill_set, skills))
+            met = {wanted: [wanted <= own for own in owned] for wanted in set(needed)}
+            allowed &= np.array([met[wanted] for wanted in needed]).T
+        return allowed
+
+    def _job(self, id_: Id) -> int:
+        if self.has_stops:
+            return self._place(id_, "allowed stop")
+        require(id_ in range(self.size), f"allowed edge {id_!r} is not the index of any edge")
+        return int(id_)
+
+
+def _skill_set(skills: Skills) -> frozenset[str]:
+    if isinstance(skills, str) or not isinstance(skills, Collection):
+        is_blank = skills in (None, "") or skills != skills  # pandas writes a blank as NaN
+        return frozenset(() if is_blank else [str(skills)])
+    return frozenset(map(str, skills))
+
+
+def _in_units(quantities: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Each column in whole units of its own, and those units per 1."""
+    is_open = np.isinf(quantities)
+    columns = [Loads.of(column, None) for column in np.where(is_open, 0, quantities).T]
+    units = np.stack([column.demand for column in columns], axis=1)
+    return np.where(is_open, UNLIMITED, units), tuple(column.scale for column in columns)
