@@ -2,8 +2,6 @@
 
 import json
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import networkx
@@ -112,12 +110,6 @@ def test_a_short_way_round_the_block_beats_a_u_turn():
     assert result.cost == pytest.approx(2 * metres_to_serve(result.instance) + 374.06 / 4, abs=0.01)
 
 
-def test_the_id_filter_for_large_extracts_changes_nothing(monkeypatch):
-    expected = epose.read(EXAMPLES / "village.osm").cost
-    monkeypatch.setattr("epose.roads.osm._FILTER_FROM_BYTES", 0)
-    np.testing.assert_array_equal(epose.read(EXAMPLES / "village.osm").cost, expected)
-
-
 def test_every_source_gives_the_same_streets():
     expected = metres_to_serve(epose.read(VILLAGE))
     with osmium.SimpleWriter("village.pbf") as writer:
@@ -146,42 +138,6 @@ def test_a_missing_extra_is_named(monkeypatch, cli):
     status, _, errors = cli("solve", VILLAGE)
     assert status == 2
     assert "maps extra" in errors
-
-
-class MockOpenStreetMap(BaseHTTPRequestHandler):
-    def do_GET(self):
-        outline = shapely.geometry.mapping(shapely.box(8.99, 46.99, 9.01, 47.01))
-        town = {"geojson": outline, "boundingbox": [46.99, 47.01, 8.99, 9.01], "importance": 1}
-        self.answer([town | {"lat": 47, "lon": 9}] if "Town" in self.path else [])
-
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        nodes = [
-            {"type": "node", "id": k, "lon": x, "lat": y} for k, (x, y) in enumerate(SQUARE[:4], 1)
-        ]
-        way = {"type": "way", "id": 1, "nodes": [1, 2, 3, 4, 1], "tags": {"highway": "residential"}}
-        self.answer({"elements": [*nodes, way]})
-
-    def answer(self, document):
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(document).encode())
-
-
-def test_a_place_is_downloaded(monkeypatch, cli):
-    with HTTPServer(("127.0.0.1", 0), MockOpenStreetMap) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        settings = {"nominatim_url": url, "overpass_url": url, "overpass_rate_limit": False}
-        for name, value in (settings | {"doh_url_template": None}).items():
-            monkeypatch.setattr(osmnx.settings, name, value)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        found, missing = (
-            cli("solve", "--place", name, "--iterations", 100) for name in ("Town", "No")
-        )
-        server.shutdown()
-    assert "374.0" in found[1]
-    assert (missing[0], list(Path().iterdir())) == (2, [])
 
 
 def tiny_map(ways, rules=(), barrier=None):

@@ -8,9 +8,14 @@ from typer import Option
 class RoadOptions:
     """Each reaches `epose.read` under its own name."""
 
-    profile: Annotated[str | None, Option(help="Maps: car, truck, bike or foot. Default: car.")] = (
-        None
-    )
+    profile: Annotated[
+        str | None,
+        Option(help="Maps: car, truck, bike or foot, or with sizes truck,7.5t,3.2m. Default: car."),
+    ] = None
+    traffic: Annotated[
+        float | None,
+        Option(metavar="FACTOR", help="Maps: how much traffic slows a car or truck. Default: 1.4."),
+    ] = None
 
 
 class WebMapOptions:

@@ -29,6 +29,8 @@ class Options:
     depot: str | int | tuple[float, float] | None = None
     rounding: str | None = None
     speed: float | None = None  # km/h
+    profile: str | None = None  # who travels on a map: car, truck, bike or foot
+    traffic: float | None = None  # a factor on a map's travel times
     balance: bool | None = None
     fleet: tuple[FleetRow, ...] | None = None
 

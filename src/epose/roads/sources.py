@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from epose.errors import InputError
+from epose.roads.crop import Crop
+from epose.roads.profiles import CAR, Profile
 from epose.roads.road_network import RoadNetwork, build_network
 
 _SIGNATURES = {
     "pbf": rb"\A.{4}\n\tOSMHeader",
     "osm": rb"<osm[\s>]",
     "graphml": rb"<graphml[\s>]",
-    "geojson": rb'\A(\xef\xbb\xbf)?\s*\{.*"(features|Feature\w*|(Multi)?LineString)"',
+    "geojson": rb'\A[^{]{0,200}\{.*"(features|elements|Feature\w*|(Multi)?LineString)"',
     "osm.gz": rb"\A\x1f\x8b",
     "osm.bz2": rb"\ABZh\d1AY",
 }
@@ -35,30 +37,33 @@ def maps_extra() -> Iterator[None]:
         ) from None
 
 
-def file_network(path: Path, kind: str) -> RoadNetwork:
-    """`kind` is what `map_format` found."""
+def file_network(
+    path: Path, kind: str, profile: Profile = CAR, crop: Crop | None = None
+) -> RoadNetwork:
+    """`kind` is what `map_format` found. Of a large OSM extract, only `crop` is read."""
     with maps_extra():
         if kind == "geojson":
             from epose.roads.geojson import read_geojson
 
-            return build_network(read_geojson(path))
+            return build_network(read_geojson(path, profile))
         if kind == "graphml":
             from epose.roads.graphs import read_graphml
 
-            return build_network(read_graphml(path))
+            return build_network(read_graphml(path, profile))
         from epose.roads.osm import read_osm
 
-        return build_network(read_osm(path, kind))
+        return build_network(read_osm(path, kind, profile, crop))
 
 
-def graph_network(graph: Any) -> RoadNetwork:
-    from epose.roads.graphs import graph_roads
-
-    return build_network(graph_roads(graph))
-
-
-def place_network(place: str) -> RoadNetwork:
+def graph_network(graph: Any, profile: Profile = CAR) -> RoadNetwork:
     with maps_extra():
-        from epose.roads.graphs import download_roads
+        from epose.roads.graphs import graph_roads
 
-        return build_network(download_roads(place))
+        return build_network(graph_roads(graph, profile))
+
+
+def place_network(place: str, profile: Profile = CAR) -> RoadNetwork:
+    with maps_extra():
+        from epose.roads.overpass import download_roads
+
+        return build_network(download_roads(place, profile))

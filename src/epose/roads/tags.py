@@ -1,7 +1,11 @@
-"""What OpenStreetMap's tags mean for a car or van."""
+"""OpenStreetMap's road classes, and the values of its tags."""
 
+import math
+import re
 from collections.abc import Mapping
 from typing import Any
+
+Tags = Mapping[str, Any]
 
 _MAIN = ("motorway", "trunk", "primary", "secondary", "tertiary")
 PUBLIC = (
@@ -12,51 +16,48 @@ PUBLIC = (
     "living_street",
 )
 DRIVABLE = (*PUBLIC, "service", "road")
-_ACCESS_KEYS = ("motorcar", "motor_vehicle", "vehicle", "access")  # the most specific first
-_CLOSED = {"no", "private", "agricultural", "forestry", "emergency", "military", "psv", "bus"}
-_FIXED_BARRIERS = {"bollard", "block", "jersey_barrier", "planter", "cycle_barrier", "bus_trap"}
+
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_KMH = {"": 1.0, "km/h": 1.0, "kmh": 1.0, "kph": 1.0, "mph": 1.609344, "knots": 1.852}
+_METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "ft": 0.3048, "'": 0.3048}
+_TONNES = {"": 1.0, "t": 1.0, "kg": 1e-3, "lbs": 0.00045359237, "st": 0.90718474}
+# A limit such as DE:urban names the country's rule instead of a number.
+_ZONE_KMH = {"walk": 7.0, "living_street": 10.0, "urban": 50.0}
 
 
-def tag(tags: Mapping[str, Any], key: str) -> str:
+def tag(tags: Tags, key: str) -> str:
     """A tag as lower-case text. Simplified graphs hold lists, of which the first counts."""
     value = tags.get(key)
     value = value[0] if isinstance(value, list) and value else value
     return "" if value is None else str(value).strip().lower()
 
 
-def road_class(tags: Mapping[str, Any]) -> str:
+def road_class(tags: Tags) -> str:
     """Lines with no class at all are the user's own streets."""
     return tag(tags, "highway") or "unclassified"
 
 
-def _is_closed(tags: Mapping[str, Any], default: str) -> bool:
-    access = next(filter(None, (tag(tags, key) for key in _ACCESS_KEYS)), default)
-    return set(access.split(";")) <= _CLOSED
+def speed_kmh(text: str) -> float:
+    zone = re.sub(r"^[a-z-]+:(zone:?)?", "", text)
+    return _ZONE_KMH.get(zone) or _least(zone, _KMH)
 
 
-def blocks_the_road(tags: Mapping[str, Any]) -> bool:
-    """For a node: a bollard and its like, or a gate that is closed to the public."""
-    barrier = tag(tags, "barrier")
-    return bool(barrier) and _is_closed(tags, "no" if barrier in _FIXED_BARRIERS else "yes")
+def length_metres(text: str) -> float:
+    if imperial := re.fullmatch(rf"(\d+)\s*(?:'|ft)\s*{_NUMBER}\s*(?:\"|''|in)?", text):
+        return 0.3048 * int(imperial[1]) + 0.0254 * float(imperial[2].replace(",", "."))
+    return _least(text, _METRES)
 
 
-def is_drivable(tags: Mapping[str, Any]) -> bool:
-    return (
-        road_class(tags) in DRIVABLE
-        and not _is_closed(tags, "yes")
-        and tag(tags, "area") != "yes"
-        and tag(tags, "service") != "emergency_access"
-        and tag(tags, "oneway") != "reversible"  # its direction depends on the hour
+def weight_tonnes(text: str) -> float:
+    return _least(re.sub(r",(?=\d{3}\s*(lbs|kg))", "", text), _TONNES)
+
+
+def _least(text: str, units: dict[str, float]) -> float:
+    """The lowest of the limits in a tag. It is inf for words such as `none`, and for 0."""
+    parts = (re.fullmatch(rf"\s*{_NUMBER}\s*(\S*)\s*", part) for part in re.split("[;|]", text))
+    limits = (
+        float(part[1].replace(",", ".")) * units[part[2]]
+        for part in parts
+        if part and part[2] in units
     )
-
-
-def direction_of(tags: Mapping[str, Any]) -> int:
-    """1 along the nodes, -1 against them, 0 both ways."""
-    oneway = tag(tags, "oneway")
-    if oneway in ("-1", "reverse"):
-        return -1
-    if oneway:
-        return int(oneway in ("yes", "true", "1", "1.0"))
-    return int(
-        tag(tags, "junction") in ("roundabout", "circular") or road_class(tags) == "motorway"
-    )
+    return min(filter(None, limits), default=math.inf)

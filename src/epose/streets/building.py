@@ -64,7 +64,12 @@ def street_instance(
 def _select(pieces: list[Piece], selection: Selection) -> tuple[np.ndarray, np.ndarray]:
     """Per piece, whether it is to be served, and its demand."""
     classes = set(selection.classes)
-    wanted = np.array([piece.way.road_class in classes and not piece.is_copy for piece in pieces])
+    wanted = np.array(
+        [
+            piece.way.road_class in classes and piece.way.required and not piece.is_copy
+            for piece in pieces
+        ]
+    )
     if selection.area is not None:
         import shapely
 
