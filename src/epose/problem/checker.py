@@ -121,7 +121,7 @@ def _vehicles(driver: Driver, routes: list[Route]) -> list[int]:
 
 
 def _check_locks(driver: Driver, plans: dict[int, Itinerary]) -> None:
-    for vehicle, calls, locked in driver.rules.given:
+    for vehicle, calls, locked, _ in driver.rules.given:
         if locked and list(calls) != (plans[vehicle].calls.tolist() if vehicle in plans else []):
             label = driver.rules.vehicle_labels[vehicle]
             driver.faults.append(f"the route of vehicle {label} is locked, but was changed")

@@ -50,6 +50,7 @@ class GivenRoute(NamedTuple):
     vehicle: int  # a position in `Rules.vehicle_labels`
     calls: tuple[int, ...]  # a job, or ~k for `Rules.sites[k]`
     locked: bool = False
+    turned: tuple[bool, ...] = ()  # per call of a locked arc route: served from head to tail
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -68,11 +69,13 @@ class Rules:
     release: np.ndarray  # (J,) the job's trip leaves its depot or site no sooner
     prizes: np.ndarray  # (J,) the cost of leaving a job out; inf if it is required
     allowed: np.ndarray  # (vehicle types, J) bool
+    urgency: np.ndarray | None = None  # (J,) from 0; the least urgent are left out first
     pace: float = 1.0  # travel time per unit of distance, unless the instance has its own times
     clock: bool = False  # times are seconds from midnight
     unloads_last: bool = False  # a route calls at one of its vehicle's sites just before its end
     balance: bool = False  # the longest duration is least, and then the cost
     given: tuple[GivenRoute, ...] = ()
+    keeps_given: bool = False  # a job leaves its given vehicle only for a clear gain
 
     @cached_property
     def places(self) -> list[int]:
