@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from epose.errors import InputError, require
 from epose.problem.checker import audit, driver_for, itineraries
 from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
 from epose.problem.operations import Site
-from epose.problem.plain_rules import rules_of
+from epose.problem.plain_rules import AnyInstance, rules_of
 from epose.problem.rules import GivenRoute
 from epose.problem.solution import Reload, Route, Served, Solution
 
-AnyInstance = TypeVar("AnyInstance", NodeInstance, ArcInstance)
 
 
 def starting_from(instance: AnyInstance, plan: Any, locked: Collection[Id] = ()) -> AnyInstance:
