@@ -61,7 +61,8 @@ def audit(instance: Instance, solution: Solution, partial: bool = False) -> Audi
             what = f"the {figure} of {plan.title}"
             _check_stated(driver, what, getattr(given, figure), getattr(true, figure))
     unserved = _unserved(driver, left_out, plans)
-    return Audit(Solution(instance.problem, routes, cost, unserved), driver.faults)
+    notes = driver.notes(cost)
+    return Audit(Solution(instance.problem, routes, cost, unserved, notes), driver.faults)
 
 
 def driver_for(instance: Instance) -> StopDriver | EdgeDriver:

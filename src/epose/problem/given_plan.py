@@ -7,12 +7,11 @@ from typing import Any
 
 from epose.errors import InputError, require
 from epose.problem.checker import audit, driver_for, itineraries
-from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
+from epose.problem.instance import Id, Instance, NodeInstance
 from epose.problem.operations import Site
 from epose.problem.plain_rules import AnyInstance, rules_of
 from epose.problem.rules import GivenRoute
 from epose.problem.solution import Reload, Route, Served, Solution
-
 
 
 def starting_from(instance: AnyInstance, plan: Any, locked: Collection[Id] = ()) -> AnyInstance:

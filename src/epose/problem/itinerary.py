@@ -169,6 +169,10 @@ class Driver:
         if self.rules.unloads_last and vehicle.reloads and plan.calls[-1] >= 0:
             self.faults.append(f"{plan.title} must unload at a site before it ends")
 
+    def notes(self, cost: float) -> tuple[str, ...]:
+        """What the user should know about the cost of the routes that were driven."""
+        return ()
+
     def sites_by_place(self, kind: int) -> dict[int, int]:
         """The call that a visit to each site's place stands for; the vehicle's own sites win."""
         sites = self.rules.sites

@@ -20,7 +20,6 @@ from epose.problem.rules import ReloadSite, Rules, VehicleType
 from epose.problem.validation import Describe, numbers, require_usable
 
 
-
 def with_operations(
     instance: AnyInstance, operations: Operations, describe: Describe | None = None
 ) -> AnyInstance:
