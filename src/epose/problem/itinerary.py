@@ -241,5 +241,5 @@ def span_text(rules: Rules, span: float) -> str:
 
 
 def load_text(rules: Rules, dimension: int, units: int) -> str:
-    name = f" {rules.load_names[dimension]}" * (len(rules.load_names) > 1)
-    return f"{plain_number(float(units) / rules.load_scales[dimension])}{name}"
+    amount, name = float(units) / rules.load_scales[dimension], rules.load_names[dimension]
+    return f"{plain_number(amount)}" + f" ({name})" * (name != "demand")

@@ -89,6 +89,8 @@ class Operations:
     release_times: ArrayLike | None = None
     prizes: ArrayLike | None = None  # the cost of leaving a job out; without one it is required
     skills: Sequence[Skills] | None = None  # that a job needs
+    urgency: ArrayLike | None = None  # whole numbers; the least urgent jobs are left out first
+    lenient: bool = False  # a required job that no vehicle can do is left out, not refused
     pace: float = 1.0  # travel time per unit of distance
     clock: bool = False  # times are seconds from midnight
     unload_last: bool = False  # at a site, before a route ends; an edge's demand is then a pickup

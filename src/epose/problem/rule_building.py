@@ -43,7 +43,7 @@ def with_operations(
         max_length=None,
         rules=rules,
     )
-    require_consistent(instance, describe)
+    require_consistent(instance, describe, each_job=not operations.lenient)
     if operations.start is None:
         require(not operations.locked, "locked routes need a plan to start from")
         return instance
@@ -84,6 +84,7 @@ class _Builder:
             usual_service = instance.service_cost * operations.pace
         else:
             usual_service = instance.service_times
+        urgency = self._column(operations.urgency, "urgency", 0)
         rules = Rules(
             vehicles=tuple(self._vehicle(*pair, sites) for pair in vehicles),
             sites=sites,
@@ -96,6 +97,7 @@ class _Builder:
             closes=self.closes,
             release=self._column(operations.release_times, "release time", 0),
             prizes=self._column(operations.prizes, "prize", math.inf),
+            urgency=None if operations.urgency is None else urgency.astype(np.int64),
             allowed=self._allowed(),
             pace=operations.pace,
             clock=operations.clock,

@@ -168,7 +168,8 @@ class StopDriver(Driver):
             for node in np.flatnonzero(visits > 1).tolist():
                 self.faults.append(f"{self.label(node)} is visited {visits[node]} times")
             return
-        for node in np.flatnonzero((visits > 0) & (np.abs(self.delivered - loads.demand) > 1e-6)):
+        is_wrong = (visits > 0) & (np.abs(self.delivered - loads.demand) > 1e-6)
+        for node in np.flatnonzero(is_wrong).tolist():
             self.faults.append(
                 f"{self.label(node)} receives {loads.quantity(self.delivered[node])}, "
                 f"but its demand is {loads.quantity(loads.demand[node])}"

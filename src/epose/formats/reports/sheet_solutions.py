@@ -4,13 +4,17 @@ import csv
 import io
 import re
 
+import numpy as np
+
 from epose.errors import InputError, require
+from epose.problem.distance_metrics import metres_between
 from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
 from epose.problem.plain_rules import rules_of
 from epose.problem.solution import Reload, Route, Served, Solution
 from epose.system.text import is_number
 
 SIGNATURE = re.compile(r'(?i)\A\s*"?route"?([,;\t])"?(?:vehicle"?\1"?)?order\b')
+_ACTIONS = ("service", "deadhead", "reload", "serve", "drive", "refill", "dump", "end")
 Row = dict[str, str]
 
 
@@ -71,22 +75,39 @@ def _edge_route(instance: ArcInstance, rows: list[Row], vehicle: str | None) -> 
     edges: list[Served] = []
     reloads = []
     for row in rows:
-        action, here = row["action"].lower(), _id(instance, row["from"])
-        require(action in ("service", "deadhead", "reload"), f"{action!r} is not an action")
-        if action == "reload":
-            reloads.append(Reload(len(edges), here))
+        action = row["action"].lower()
+        require(action in _ACTIONS, f"{action!r} is not an action; use {', '.join(_ACTIONS)}")
+        if action in ("reload", "refill", "dump"):
+            reloads.append(Reload(len(edges), _site(instance, row)))
+        elif action == "serve":  # on a map, where an r marks an edge that is served in reverse
+            for word in row["edges"].split():
+                edge, *ends = _edge(instance, word.removesuffix("r"))
+                edges.append(Served(edge, *ends[:: -1 if word.endswith("r") else 1]))
         elif action == "service":
             require(
-                "edge" in row or "edges" in row,
-                "this sheet names streets but not their edges; check the plan's JSON instead",
+                "edge" in row,
+                "this sheet names streets but not their edges; check the JSON instead",
             )
-            for word in row.get("edges", row.get("edge", "")).split():
-                edge = _number(word, "edge")
-                require(edge in range(len(instance.ends)), f"there is no edge with index {word}")
-                tail, head = (instance.ids[end] for end in instance.ends[int(edge)])
-                edges.append(Served(int(edge), here, head if here == tail else tail))
-                here = edges[-1].end
+            start, end = _id(instance, row["from"]), _id(instance, row["to"])
+            edges.append(Served(_edge(instance, row["edge"]).edge, start, end))
     return Route(edges=edges, reloads=reloads, vehicle=vehicle)
+
+
+def _edge(instance: ArcInstance, cell: str) -> Served:
+    is_known = cell.isdecimal() and int(cell) < len(instance.ends)
+    require(is_known, f"there is no edge with index {cell}")
+    return Served(int(cell), *(instance.ids[end] for end in instance.ends[int(cell)]))
+
+
+def _site(instance: ArcInstance, row: Row) -> Id:
+    if "from" in row or instance.coords is None:
+        return _id(instance, row["from"])
+    places = [site.place for site in rules_of(instance).sites]
+    require(places, "the sheet has a refill or a dump, so give the sites that it was solved with")
+    here = np.array([[_number(row[axis], axis) for axis in ("lat", "lon")]])
+    metres = metres_between(instance.coords[places], here)
+    require(metres.min() < 2, f"there is no site at {row['lat']},{row['lon']}")
+    return instance.ids[places[metres.argmin()]]
 
 
 def _id(instance: Instance, cell: str) -> Id:

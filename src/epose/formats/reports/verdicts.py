@@ -1,5 +1,6 @@
 """Checking a solution file: under the options that it records, and the rounding that it used."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
@@ -96,13 +97,16 @@ def _units(instance: Instance) -> list[float]:
 
 def _is_printed_as(true: float, stated: float) -> bool:
     """A cost with decimals may be rounded to them, and one without must be exact."""
+    if not math.isfinite(stated):
+        return False
     decimals = -int(Decimal(str(stated)).as_tuple().exponent)
-    return abs(true - stated) <= 0.5 * 10.0**-decimals * (decimals > 0) + 1e-12 * abs(true)
+    if decimals <= 0:
+        return math.isclose(true, stated, rel_tol=1e-12)
+    return abs(true - stated) <= 0.500001 * 10.0**-decimals or agrees(stated, true)
 
 
 def _noting(verdict: Verdict, note: str) -> Verdict:
-    solution = verdict.solution
-    return verdict._replace(solution=replace(solution, notes=(note, *solution.notes)))
+    return verdict._replace(solution=replace(verdict.solution, notes=(note,)))
 
 
 def _hinting(verdict: Verdict, hint: str) -> Verdict:
