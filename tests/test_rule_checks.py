@@ -242,7 +242,6 @@ def test_rules_can_be_added_to_an_instance():
     routes = [Route(edges=[Served(0, "a", "b")]), Route(edges=[Served(1, "b", "c")])]
     found = epose.check(instance, plan(*routes))
     assert (found.cost, [route.duration for route in found.routes]) == (7, [1, 2.5])
-    assert epose.starting_from(instance, found, [2]).rules.given == (
-        (0, (0,), False),
-        (1, (1,), True),
-    )
+    routes[1] = Route(edges=[Served(1, "c", "b")])
+    start = epose.starting_from(instance, routes, locked=[2]).rules.given
+    assert start == ((0, (0,), False, ()), (1, (1,), True, (True,)))

@@ -68,14 +68,17 @@ def check(
     return checker.check(instance, found)
 
 
-def starting_from(instance: AnyInstance, plan: Any, locked: Collection[Id] = ()) -> AnyInstance:
+def starting_from(
+    instance: AnyInstance, plan: Any, locked: Collection[Id] = (), keep: bool = False
+) -> AnyInstance:
     """The instance with a plan to start from. The `locked` vehicles keep their routes as they are.
 
     `plan` is a `Result`, a `Solution`, its file, a list of routes, or a dict of routes by vehicle.
+    With `keep`, a job leaves its vehicle only for a clear gain.
     """
     if isinstance(plan, str | Path):
         plan = read_solution(instance, Path(plan).expanduser())
-    return given_plan.starting_from(instance, plan, locked)
+    return given_plan.starting_from(instance, plan, locked, keep)
 
 
 def compare(

@@ -12,7 +12,7 @@ from epose.errors import InputError
 from epose.problem.instance import Instance
 from epose.system.files import read_text
 
-_OF_THE_SEARCH = ("start", "from", "lock", "locked")  # they steer it, but bind no later plan
+_OF_THE_SEARCH = ("from_plan", "lock")  # they steer it, but bind no later plan
 
 
 def options_record(instance: Instance, path: Path) -> dict[str, Any]:
