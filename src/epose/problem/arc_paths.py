@@ -5,7 +5,7 @@ and the node at which it leaves you.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,12 +14,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
+from epose.problem.path_search import Paths, cheapest_paths
+
 U_TURN_METRES = 150.0
 # With turn rules, lengths are rounded up to whole grains, and each penalty carries a far smaller
 # mark. Sums are then exact, and what a path's cost has beyond whole grains counts its penalties.
 _GRAIN = 2.0**-18
 _MARK = 2.0**-27
-_BLOCK_CELLS = 2_000_000  # Dijkstra's output is dense, so sources go in blocks
 
 
 class TurnRules(NamedTuple):
@@ -27,6 +28,11 @@ class TurnRules(NamedTuple):
     street: np.ndarray  # (E,) equal for the two edges that are the two sides of one street
     penalty: float = U_TURN_METRES  # for a U-turn where there is another way on; whole metres
     no_turning: np.ndarray | None = None  # (E,) bool: no U-turn at either end of these edges
+    closed: np.ndarray | None = None  # (E,) bool: not to be driven at all
+
+    @property
+    def are_free(self) -> bool:
+        return not (len(self.banned) or self.penalty) and self.no_turning is self.closed is None
 
 
 class Network(ABC):
@@ -62,6 +68,14 @@ class Network(ABC):
             between.setdefault(pair, []).append(arc)
         return between
 
+    @cached_property
+    def arcs_from(self) -> list[list[int]]:
+        """The arcs that leave each vertex."""
+        leaving: list[list[int]] = [[] for _ in range(self.tails.max() + 1)]
+        for arc in np.flatnonzero(self.allowed).tolist():
+            leaving[self.tails.item(arc)].append(arc)
+        return leaving
+
     def may_turn(self, before: int, after: int) -> bool:
         return True
 
@@ -90,37 +104,19 @@ class Network(ABC):
         back = self.driven(dijkstra(self.graph.T, indices=ends, min_only=True))
         return np.where(self.allowed, out[self.entry] + back[self.exit], np.inf)
 
+    def paths(self, origins: np.ndarray, targets: np.ndarray) -> Paths:
+        """The cheapest path for each pair of graph nodes. It ends where the target's arc starts."""
+        origins, targets = np.asarray(origins, np.int64), np.asarray(targets, np.int64)
+        paths = cheapest_paths(self.graph, origins, targets, tuple(self.arrivals.values()))
+        return paths._replace(costs=np.maximum(paths.costs - self.overshoot[targets], 0))
+
     def deadheads(self, origins: np.ndarray, targets: np.ndarray) -> list[list[int] | None]:
         """The arcs of a shortest path for each pair of graph nodes; None where there is none."""
-        if not len(origins):
-            return []
-        direct = self.graph[origins, targets]
-        is_free_turn = (direct > 0) & (direct == self.overshoot[targets])
-        paths: list[list[int] | None] = [
-            [] if adjoining else None for adjoining in (origins == targets) | is_free_turn
+        _, nodes, starts, stops = (part.tolist() for part in self.paths(origins, targets))
+        return [
+            self._arcs_along(nodes[start:stop]) if stop > start else None
+            for start, stop in zip(starts, stops, strict=True)
         ]
-        # Most gaps are short, and a bounded Dijkstra is far quicker than a full one.
-        typical = self.graph.data.mean() if self.graph.nnz else 0.0
-        for limit in (6 * typical, 30 * typical, np.inf):
-            pending = np.array([pair for pair, path in enumerate(paths) if path is None], int)
-            for rows in self._blocks(len(pending)):
-                starts, row_of = np.unique(origins[pending[rows]], return_inverse=True)
-                _, before = dijkstra(
-                    self.graph, indices=starts, limit=limit, return_predecessors=True
-                )
-                for pair, row in zip(pending[rows], row_of, strict=True):
-                    paths[pair] = self._trace(before[row], int(targets[pair]))
-        return paths
-
-    def _trace(self, before: np.ndarray, target: int) -> list[int] | None:
-        nodes = [target]
-        while (previous := before.item(nodes[-1])) >= 0:
-            nodes.append(previous)
-        return self._arcs_along(nodes[::-1]) if len(nodes) > 1 else None
-
-    def _blocks(self, count: int) -> Iterator[slice]:
-        step = max(1, _BLOCK_CELLS // self.graph.shape[0])
-        return (slice(start, start + step) for start in range(0, count, step))
 
 
 class VertexNetwork(Network):
@@ -133,7 +129,7 @@ class VertexNetwork(Network):
         size = max(*terminals, ends.max(initial=0)) + 1
         # SciPy would add parallel arcs up, so only the cheapest goes in.
         arcs = np.array([parallel[0] for parallel in self.arcs_between.values()])
-        self.graph = _graph(self.tails[arcs], self.heads[arcs], self.lengths[arcs], size)
+        self.graph = graph_of(self.tails[arcs], self.heads[arcs], self.lengths[arcs], size)
         self.entry, self.exit = self.tails, self.heads
         self.overshoot = np.zeros(size)
         self.departures = self.arrivals = {vertex: vertex for vertex in terminals}
@@ -156,6 +152,8 @@ class TurnNetwork(Network):
         turns: TurnRules,
     ) -> None:
         super().__init__(ends, cost, oneway)
+        if turns.closed is not None:
+            self.allowed &= ~turns.closed.repeat(2)
         count = len(self.tails)
         self.departures = {v: count + 2 * k for k, v in enumerate(dict.fromkeys(terminals))}
         self.arrivals = {vertex: node + 1 for vertex, node in self.departures.items()}
@@ -168,7 +166,7 @@ class TurnNetwork(Network):
 
         arcs = np.flatnonzero(self.allowed)
         size, ones = max(count, ends.max() + 1), np.ones(len(arcs))
-        meeting = _graph(arcs, self.heads[arcs], ones, size) @ _graph(
+        meeting = graph_of(arcs, self.heads[arcs], ones, size) @ graph_of(
             self.tails[arcs], arcs, ones, size
         )
         before, after = (side.astype(np.int64) for side in meeting.nonzero())
@@ -188,7 +186,7 @@ class TurnNetwork(Network):
             targets = np.concatenate([targets, leaving, np.full(len(arriving), departure + 1)])
         weights = self.overshoot[targets]
         weights[: len(before)] += needless * (self.penalty and self.penalty + _MARK)
-        self.graph = _graph(origins, targets, weights, len(self.overshoot))
+        self.graph = graph_of(origins, targets, weights, len(self.overshoot))
 
     @cached_property
     def components(self) -> np.ndarray:
@@ -204,6 +202,6 @@ class TurnNetwork(Network):
         return nodes[1:-1]
 
 
-def _graph(origins: np.ndarray, targets: np.ndarray, weights: np.ndarray, size: int) -> csr_array:
+def graph_of(origins: np.ndarray, targets: np.ndarray, weights: np.ndarray, size: int) -> csr_array:
     cells = origins.astype(np.int32), targets.astype(np.int32)
     return csr_array((weights.astype(float), cells), shape=(size, size))
