@@ -71,8 +71,8 @@ def test_unreachable_streets_and_the_chosen_depot_are_reported(cli):
     assert street["name"] == "Bypass Link"
     assert f"Bypass Link: {street['length']:.0f} m" in summary
     assert "central junction" in notes
-    assert "service,Pond Close" in Path("x.csv").read_text("utf-8")
-    assert "deadhead,Pond Close" in Path("x.csv").read_text("utf-8")
+    assert "Pond Close,serve" in Path("x.csv").read_text("utf-8")
+    assert "Pond Close,drive" in Path("x.csv").read_text("utf-8")
 
 
 def test_the_depot_snaps_to_a_junction_and_a_far_one_is_refused():

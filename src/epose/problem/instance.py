@@ -1,6 +1,6 @@
 """The two kinds of instance: stops to visit, and edges to serve."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,6 @@ class _Instance:
     notes: tuple[str, ...] = ()  # what the user should know about how the input was read
     source: Path | None = None
     other_sources: tuple[Path, ...] = ()  # such as a map, a fleet or an area
-    given: dict[str, Any] = field(default_factory=dict)  # the keywords that `read` got
     read_seconds: float = 0.0
 
     @cached_property
@@ -110,7 +109,7 @@ class ArcInstance(_Instance):
     @cached_property
     def network(self) -> Network:
         terminals = [self.depot, *(self.rules.places if self.rules else ())]
-        if self.streets is None:
+        if self.streets is None or self.streets.turns.are_free:
             return VertexNetwork(self.ends, self.cost, self.oneway, terminals)
         return TurnNetwork(self.ends, self.cost, self.oneway, terminals, self.streets.turns)
 
@@ -125,6 +124,7 @@ class ArcInstance(_Instance):
                 "from": self.ids[self.ends[edge, 0]],
                 "to": self.ids[self.ends[edge, 1]],
                 "length": round(float(self.cost[edge]), 2),
+                "reason": self.streets.left_out[edge],
             }
             for edge in self.streets.unreachable.tolist()
         ]

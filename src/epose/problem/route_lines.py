@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
-from epose.problem.solution import Route
+from epose.problem.solution import Route, Step
 
 
 def stop_positions(instance: NodeInstance, route: Route) -> list[int]:
@@ -37,6 +37,19 @@ def route_line(instance: Instance, coords: np.ndarray, route: Route) -> np.ndarr
     if isinstance(instance, NodeInstance):
         return coords[closed_walk(instance, route)]
     return arc_line(instance, coords, [step.arc for step in route.steps])
+
+
+def trips(route: Route) -> Iterator[list[Step]]:
+    """The steps up to each reload, and those after the last."""
+    assert route.path is not None
+    at = served = 0
+    for after, site in route.reloads:
+        first = at
+        while served < after or route.path[at] != site:
+            served += route.steps[at].serving
+            at += 1
+        yield route.steps[first:at]
+    yield route.steps[at:]
 
 
 def stretches(

@@ -1,88 +1,126 @@
-"""From a road network to an arc instance: the streets to serve, and the depot."""
+"""From a road network to an arc instance: the streets to serve, and the crews that serve them."""
 
-from collections import defaultdict
+import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy.sparse.csgraph import breadth_first_order
 
 from epose.errors import require
-from epose.problem.arc_paths import TurnNetwork, TurnRules
+from epose.problem.arc_paths import U_TURN_METRES, TurnNetwork, TurnRules
 from epose.problem.edges import Edges
-from epose.problem.instance import ArcInstance, Id
+from epose.problem.instance import ArcInstance
+from epose.problem.loads import Loads
 from epose.problem.options import Options
 from epose.problem.street_map import StreetMap
 from epose.roads.road_network import Piece, RoadNetwork
-from epose.roads.tags import tag
-from epose.streets.depot import place_depot
+from epose.streets import turning
+from epose.streets.choosing import choose, matching
+from epose.streets.crews import Crews
+from epose.streets.depot import Terminals
 from epose.streets.selection import Selection
-from epose.system.text import is_number
+
+UNREACHABLE = "unreachable from the depot and back"
+NO_TURNING = "reachable only by turning round in a tunnel, driveway or car park"
+STUB = "only a stub that the edge of the map cut off"
 
 
 def street_instance(
     name: str, roads: RoadNetwork, options: Options, selection: Selection
 ) -> ArcInstance:
-    wanted, demand = _select(roads.pieces, selection)
-    pieces, ends, banned, origin = _split_sides(roads, wanted & selection.both_sides)
-    wanted, demand, junctions, coords = (
-        wanted[origin],
-        demand[origin],
-        roads.junctions,
-        roads.coords,
-    )
+    profile, area = roads.profile, _area(selection)
+    wanted, demand, passed_over = choose(roads.pieces, selection, profile, area)
+    is_stub = turning.stubs(roads, wanted)
+    sided = np.full(len(wanted), selection.both_sides)
+    if selection.both_sides_on is not None:
+        sided |= matching(roads.pieces, selection.both_sides_on, profile, "--both-sides-on")
+    pieces, ends, banned, origin = _split_sides(roads, wanted & ~is_stub & sided)
+    wanted, demand, is_stub = (wanted & ~is_stub)[origin], demand[origin], is_stub[origin]
     metres, oneway, street = (
         np.array([getattr(piece, field) for piece in pieces])
         for field in ("metres", "oneway", "number")
     )
-    turns = TurnRules(banned, street)
+    legal = turns = TurnRules(banned, street, U_TURN_METRES * profile.motorised)
+    terminals = Terminals(roads, pieces, TurnNetwork(ends, metres, oneway, [0], legal), wanted)
+    crews = Crews(options, selection, profile, terminals, area)
+    places = terminals.junctions
+    if profile.motorised:
+        turns = turns._replace(no_turning=turning.no_turning(pieces, wanted))
+        closed = turning.needless_driveways(pieces, ends, oneway, wanted, places, turns)
+        turns = turns._replace(closed=closed)
 
-    network = TurnNetwork(ends, metres, oneway, [0], turns)
-    component = network.components
-    # What a set of mutually reachable arcs is worth: the metres in it that are to be served.
-    worth = np.bincount(component, (metres * wanted).repeat(2) + 1e-6)
-    worth[np.bincount(component) < 2] = 0
-    depot, note = place_depot(options, junctions, coords, pieces, network, worth[component])
-    trips = TurnNetwork(ends, metres, oneway, [depot], turns).round_trips
-    reachable = np.isfinite(trips).reshape(-1, 2).any(axis=1)
-    require((wanted & reachable).any(), "none of the chosen streets can be reached from the depot")
-
-    unreachable = np.flatnonzero(wanted & ~reachable)
-    names = [piece.way.name for piece in pieces]
-    shapes = [piece.shape for piece in pieces]
-    edges = Edges(
-        [piece.nodes[0] for piece in pieces],
-        [piece.nodes[-1] for piece in pieces],
-        metres,
-        demand,
-        required=wanted & reachable,
-        oneway=oneway,
-        streets=StreetMap(names, shapes, turns, unreachable, roads.from_osm),
-        notes=(*roads.notes, note),
+    network = TurnNetwork(ends, metres, oneway, places, turns)
+    required = wanted & _within_reach(network, terminals)
+    require(required.any(), "none of the chosen streets can be reached from the depot")
+    lost = wanted & ~required
+    lawful = lost
+    if lost.any():
+        lawful = _within_reach(TurnNetwork(ends, metres, oneway, places, legal), terminals)
+    left_out = {UNREACHABLE: lost & ~lawful, NO_TURNING: lost & lawful, STUB: is_stub}
+    fates = {"to serve": required} | {why: mask[origin] for why, mask in passed_over.items()}
+    streets = StreetMap(
+        names=[piece.way.name for piece in pieces],
+        shapes=[piece.shape for piece in pieces],
+        turns=turns,
+        left_out={int(e): why for why, mask in left_out.items() for e in np.flatnonzero(mask)},
+        roundabout=np.array([piece.way.is_roundabout for piece in pieces]),
+        speeds=(crews.kmh / 3.6, crews.serve_kmh / 3.6),
+        from_osm=roads.from_osm,
     )
-    return edges.instance(name, replace(options, depot=junctions[depot]))
+    notes = *roads.notes, _census(fates | left_out, origin, metres), *terminals.notes, crews.note
+    tails, heads = ([piece.nodes[end] for piece in pieces] for end in (0, -1))
+    edges = Edges(tails, heads, metres, demand, required, oneway, streets=streets, notes=notes)
+    depot = roads.junctions[crews.depot]
+    if not crews.has_rules:
+        return edges.instance(name, replace(options, depot=depot))
+    instance = edges.instance(name, Options(problem=options.problem, depot=depot))
+    loads = _loads(demand * required, crews.capacities)
+    return replace(instance, loads=loads, rules=crews.rules(pieces, required, loads))
 
 
-def _select(pieces: list[Piece], selection: Selection) -> tuple[np.ndarray, np.ndarray]:
-    """Per piece, whether it is to be served, and its demand."""
-    classes = set(selection.classes)
-    wanted = np.array(
-        [
-            piece.way.road_class in classes and piece.way.required and not piece.is_copy
-            for piece in pieces
-        ]
-    )
-    if selection.area is not None:
-        import shapely
+def _area(selection: Selection) -> Any:
+    if selection.area is None:
+        return None
+    from epose.roads.geojson import read_area
 
-        from epose.roads.geojson import read_area
+    return read_area(selection.area)
 
-        lines = [shapely.LineString(piece.shape[:, ::-1]) for piece in pieces]
-        middles = shapely.line_interpolate_point(lines, 0.5, normalized=True)
-        wanted &= shapely.intersects(read_area(selection.area), middles)
-    demands = _demands(pieces, wanted, selection.demand)
-    if selection.demand is not None:
-        wanted &= demands > 0
-    require(wanted.any(), "no street matches --roads, --area and --demand, or is a public street")
-    return wanted, demands
+
+def _loads(demand: np.ndarray, capacities: list[float]) -> Loads:
+    """In units that fit every vehicle's capacity, with the greatest of them as the limit."""
+    limited = [capacity for capacity in capacities if capacity < math.inf]
+    most = max(capacities)
+    loads = Loads.of(np.append(demand, limited), most if most < math.inf else None)
+    return replace(loads, demand=loads.demand[: len(demand)])
+
+
+def _within_reach(network: TurnNetwork, terminals: Terminals) -> np.ndarray:
+    """Per edge, whether a vehicle can get there and back."""
+    for graph, start, goals in (
+        (network.graph, network.source, network.arrivals),
+        (network.graph.T, network.sink, network.departures),
+    ):
+        others = list(zip(terminals.junctions, terminals.labels, strict=True))[1:]
+        reached = breadth_first_order(graph, start, return_predecessors=False) if others else []
+        for junction, label in others:
+            require(
+                junction == terminals.junctions[0] or goals[junction] in reached,
+                f"there is no legal way from {terminals.labels[0]} to {label} and back",
+            )
+    return np.isfinite(network.round_trips).reshape(-1, 2).any(axis=1)
+
+
+def _census(fates: dict[str, np.ndarray], origin: np.ndarray, metres: np.ndarray) -> str:
+    """What became of every piece. The two sides of a street count once."""
+    counts, unaccounted = [], np.ones(origin.max() + 1, bool)
+    for fate, mask in fates.items():
+        edges = np.flatnonzero(mask & unaccounted[origin])
+        edges = edges[np.unique(origin[edges], return_index=True)[1]]
+        unaccounted[origin[edges]] = False
+        if len(edges):
+            counts.append(f"{len(edges):,} ({metres[edges].sum():,.0f} m) {fate}")
+    return f"Of {(~unaccounted).sum():,} street segments: {'; '.join(counts)}."
 
 
 def _split_sides(
@@ -104,23 +142,3 @@ def _split_sides(
     ends[first[sided] + 1] = roads.ends[sided, ::-1]
     new_arc = np.stack([2 * first, 2 * first + 1 + sided], axis=1).ravel()
     return pieces, ends, new_arc[roads.banned], origin
-
-
-def _demands(pieces: list[Piece], wanted: np.ndarray, attribute: str | None) -> np.ndarray:
-    """Lengths to the centimetre, or each way's attribute shared out by length."""
-    metres = np.array([piece.metres for piece in pieces])
-    if attribute is None:
-        return metres.round(2)
-    way_metres: dict[Id, float] = defaultdict(float)
-    for piece in pieces:
-        way_metres[piece.way.id] += piece.metres * (not piece.is_copy)
-    demands = np.zeros(len(pieces))
-    for row in np.flatnonzero(wanted):
-        way = pieces[row].way
-        value = tag(way.tags, attribute) or tag(way.tags, attribute.lower()) or "0"
-        require(
-            is_number(value) and 0 <= float(value) < np.inf,
-            f"{way.name}: {attribute} is {value!r}, but must be a number, 0 or more",
-        )
-        demands[row] = float(value) * metres[row] / (way_metres[way.id] or 1)
-    return demands

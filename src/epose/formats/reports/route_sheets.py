@@ -1,15 +1,15 @@
 """Routes as a table that a driver can read down."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from epose.formats.reports.instructions import instruction_rows
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.problem.loads import plain_number
-from epose.problem.route_lines import closed_walk
+from epose.problem.route_lines import closed_walk, trips
 from epose.problem.solution import Route, Solution
 from epose.system.text import write_csv
 
@@ -19,14 +19,17 @@ Row = dict[str, Any]
 def write_route_sheet(instance: Instance, solution: Solution, path: Path) -> None:
     rows = []
     for number, route in enumerate(solution.routes, 1):
-        lines = (
-            _visits(instance, route)
-            if isinstance(instance, NodeInstance)
-            else _legs(instance, route)
-        )
-        rows += [{"route": number, "order": order} | row for order, row in enumerate(lines)]
+        first = {} if route.vehicle is None else {"vehicle": route.vehicle}
+        lines = enumerate(_lines(instance, route))
+        rows += [{"route": number, "order": order} | first | row for order, row in lines]
     header = list(rows[0]) if rows else ["route", "order"]
     write_csv(path, header, [list(row.values()) for row in rows])
+
+
+def _lines(instance: Instance, route: Route) -> Iterable[Row]:
+    if isinstance(instance, NodeInstance):
+        return _visits(instance, route)
+    return instruction_rows(instance, route) if instance.streets else _legs(instance, route)
 
 
 def _visits(instance: NodeInstance, route: Route) -> Iterator[Row]:
@@ -50,23 +53,22 @@ def _visits(instance: NodeInstance, route: Route) -> Iterator[Row]:
 
 
 def _legs(instance: ArcInstance, route: Route) -> Iterator[Row]:
-    """Each edge driven. On a map, a run of segments of one street is one row."""
-    network, streets, so_far = instance.network, instance.streets, 0.0
-
-    def heading(step: tuple[int, bool]) -> tuple[Any, bool]:
-        return streets.names[step[0] // 2] if streets else step[0], step[1]
-
-    for (street, serving), steps in groupby(route.steps, heading):
-        arcs = np.array([step.arc for step in steps])
-        edges, tail, head = arcs // 2, network.tails[arcs[0]], network.heads[arcs[-1]]
-        cost = (instance.service_cost if serving else instance.cost)[edges].sum()
-        so_far += cost
-        row: Row = {"action": "service" if serving else "deadhead"}
-        row |= {"street": street} if streets else {"edge": edges[0]}
-        row |= {"from": instance.ids[tail], "to": instance.ids[head]}
-        row["demand"] = instance.loads.quantity(instance.loads.demand[edges].sum() * serving)
-        if instance.coords is None:
-            yield row | {"cost": plain_number(cost), "total_cost": plain_number(so_far)}
-        else:
-            row |= {"metres": round(cost, 1), "total_metres": round(so_far, 1)}
-            yield row | dict(zip(("to_lat", "to_lon"), instance.coords[head].tolist(), strict=True))
+    """Each edge driven, and each reload."""
+    network, ids, so_far = instance.network, instance.ids, 0.0
+    for number, trip in enumerate(trips(route)):
+        if number:
+            site = route.reloads[number - 1].site
+            row = {"action": "reload", "edge": "", "from": site, "to": site, "demand": 0}
+            yield row | {"cost": 0, "total_cost": plain_number(so_far)}
+        for arc, serving in trip:
+            cost = (instance.service_cost if serving else instance.cost)[arc // 2]
+            so_far += cost
+            yield {
+                "action": "service" if serving else "deadhead",
+                "edge": arc // 2,
+                "from": ids[network.tails[arc]],
+                "to": ids[network.heads[arc]],
+                "demand": instance.loads.quantity(instance.loads.demand[arc // 2] * serving),
+                "cost": plain_number(cost),
+                "total_cost": plain_number(so_far),
+            }
