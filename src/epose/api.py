@@ -1,17 +1,20 @@
 """The functions that `epose` exports."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from epose.carp.sahid_settings import SahidSettings
-from epose.errors import InvalidSolution, require
+from epose.errors import require
 from epose.formats.reading import read
-from epose.formats.reports.solution_files import differing_options, read_solution
-from epose.problem import checker
-from epose.problem.arrays import from_coordinates, from_distances, from_edges
-from epose.problem.instance import Instance
-from epose.problem.solution import Route, Served, Solution
+from epose.formats.reports.solution_files import read_solution
+from epose.formats.reports.verdicts import judge, judge_files
+from epose.problem import checker, given_plan
+from epose.problem.arrays import from_coordinates, from_distances, from_edges, with_rules
+from epose.problem.instance import Id, Instance
+from epose.problem.operations import Site, Vehicle
+from epose.problem.plain_rules import AnyInstance
+from epose.problem.solution import Reload, Route, Served, Solution
 from epose.solving.entry import solve
 from epose.solving.method_choice import choose_method
 from epose.solving.methods import SAHID_METHODS
@@ -23,11 +26,14 @@ if TYPE_CHECKING:
     from epose.carp.comparison_report import Summary
 
 __all__ = [
+    "Reload",
     "Result",
     "Route",
     "SahidSettings",
     "Served",
+    "Site",
     "Solution",
+    "Vehicle",
     "check",
     "compare",
     "from_coordinates",
@@ -37,21 +43,42 @@ __all__ = [
     "from_place",
     "read",
     "solve",
+    "starting_from",
+    "with_rules",
 ]
 
 
-def check(instance: Instance, solution: Solution | Result | str | Path) -> Solution:
-    """Re-cost a solution, or a JSON, .sol or .tour file. A wrong one raises `InvalidSolution`."""
-    if isinstance(solution, Result):
-        solution = solution.solution
-    if isinstance(solution, Solution):
-        return checker.check(instance, solution)
-    try:
-        return checker.check(instance, read_solution(instance, Path(solution)))
-    except InvalidSolution as error:
-        if options := differing_options(instance, Path(solution)):
-            raise InvalidSolution(f"{error}; it was solved with {options}") from None
-        raise
+def check(
+    instance: Instance | str | Path, solution: Solution | Result | str | Path, **options: Any
+) -> Solution:
+    """Re-cost a solution or its file. A wrong one raises `InvalidSolution`, with every fault.
+
+    An instance's file is read with `options`, and with those that a JSON solution records.
+    """
+    if isinstance(instance, str | Path):
+        if isinstance(solution, str | Path):
+            return judge_files(instance, solution, **options).valid_solution()
+        instance = read(instance, **options)
+    else:
+        require(not options, f"give {', '.join(options)} when the instance is made or read")
+    if isinstance(solution, str | Path):
+        return judge(instance, Path(solution).expanduser()).valid_solution()
+    found = solution.solution if isinstance(solution, Result) else solution
+    require(isinstance(found, Solution), "check takes a Solution, a Result or a file")
+    return checker.check(instance, found)
+
+
+def starting_from(
+    instance: AnyInstance, plan: Any, locked: Collection[Id] = (), keep: bool = False
+) -> AnyInstance:
+    """The instance with a plan to start from. The `locked` vehicles keep their routes as they are.
+
+    `plan` is a `Result`, a `Solution`, its file, a list of routes, or a dict of routes by vehicle.
+    With `keep`, a job leaves its vehicle only for a clear gain.
+    """
+    if isinstance(plan, str | Path):
+        plan = read_solution(instance, Path(plan).expanduser())
+    return given_plan.starting_from(instance, plan, locked, keep)
 
 
 def compare(

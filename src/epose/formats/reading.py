@@ -42,7 +42,7 @@ def read(path: str | Path, **options: Any) -> Instance:
             instance = _parse(path, start, general).instance(path.stem, general)
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path} ')}") from None
-    return replace(instance, source=path, read_seconds=time.perf_counter() - started)
+    return replace(instance, source=path, given=options, read_seconds=time.perf_counter() - started)
 
 
 def _parse(path: Path, start: bytes, options: Options) -> Stops | Edges:
@@ -50,7 +50,7 @@ def _parse(path: Path, start: bytes, options: Options) -> Stops | Edges:
         return read_table(workbook_sheets(path), options)
     text = read_text(path).rstrip("\x1a")
     require(text.strip(), "the file is empty")
-    if found := parse_benchmark(text):
+    if found := parse_benchmark(text, options):
         return found
     require(not _SOLUTION.search(text[:20_000]), "this is a solution; give the instance")
     return read_table(text_sheets(text), options)

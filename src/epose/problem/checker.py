@@ -61,7 +61,8 @@ def audit(instance: Instance, solution: Solution, partial: bool = False) -> Audi
             what = f"the {figure} of {plan.title}"
             _check_stated(driver, what, getattr(given, figure), getattr(true, figure))
     unserved = _unserved(driver, left_out, plans)
-    return Audit(Solution(instance.problem, routes, cost, unserved), driver.faults)
+    notes = driver.notes(cost)
+    return Audit(Solution(instance.problem, routes, cost, unserved, notes), driver.faults)
 
 
 def driver_for(instance: Instance) -> StopDriver | EdgeDriver:
@@ -89,8 +90,10 @@ def itineraries(
         if not driver.is_plain:
             label, kind = rules.vehicle_labels[vehicle], int(rules.vehicle_types[vehicle])
             route = replace(route, vehicle=label)
-            if label != number:
-                title += f" ({label})" if isinstance(label, str) else f" (vehicle {label})"
+            if isinstance(label, str):
+                title = label
+            elif label != number:
+                title += f" (vehicle {label})"
         plan = driver.itinerary(route, title, kind)
         if len(plan.calls):
             kept[0].append(route)
@@ -152,7 +155,8 @@ def _unserved(driver: Driver, jobs: np.ndarray, plans: list[Itinerary]) -> list[
     obstacles = Obstacles(instance, jobs)
     used = np.bincount([plan.kind for plan in plans], minlength=len(rules.vehicles))
     is_idle = used < [kind.count for kind in rules.vehicles]
-    columns = jobs.tolist(), rules.prizes[jobs].tolist(), obstacles.able[is_idle].any(axis=0)
+    room = np.asarray(obstacles.able[is_idle].any(axis=0))
+    columns = jobs.tolist(), rules.prizes[jobs].tolist(), room.tolist()
     found = []
     for column, (job, prize, has_room) in enumerate(zip(*columns, strict=True)):
         required = prize == math.inf

@@ -11,6 +11,7 @@ from epose.problem.instance import ArcInstance, Id
 from epose.problem.loads import Loads
 from epose.problem.operations import Operations
 from epose.problem.options import MAX_EDGES, MAX_REQUIRED_EDGES, Options, require_within
+from epose.problem.plain_rules import balanced
 from epose.problem.rule_building import with_operations
 from epose.problem.street_map import StreetMap
 
@@ -75,7 +76,7 @@ class Edges:
         if self.operations is not None:
             return with_operations(instance, self.operations.under(given), self.describe)
         self._check_solvable(instance)
-        return instance
+        return balanced(instance) if options.balance and not self.streets else instance
 
     def _check_values(self, service_cost: np.ndarray) -> None:
         require(len(self.tails), "there are no edges")

@@ -3,24 +3,25 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from epose.errors import InputError, require
 from epose.problem.checker import audit, driver_for, itineraries
-from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
+from epose.problem.instance import Id, Instance, NodeInstance
 from epose.problem.operations import Site
-from epose.problem.plain_rules import rules_of
+from epose.problem.plain_rules import AnyInstance, rules_of
 from epose.problem.rules import GivenRoute
 from epose.problem.solution import Reload, Route, Served, Solution
 
-AnyInstance = TypeVar("AnyInstance", NodeInstance, ArcInstance)
 
-
-def starting_from(instance: AnyInstance, plan: Any, locked: Collection[Id] = ()) -> AnyInstance:
+def starting_from(
+    instance: AnyInstance, plan: Any, locked: Collection[Id] = (), keep: bool = False
+) -> AnyInstance:
     """The instance with a plan to start from. The `locked` vehicles keep their routes as they are.
 
     `plan` is a `Solution`, a list of routes, or a dict of routes by vehicle. A route is a `Route`,
     or a list of stop ids, or one of edge indices and `Site`s. It may miss jobs and break rules.
+    With `keep`, a job leaves its vehicle only for a clear gain.
     """
     require(
         instance.problem in ("cvrp", "carp"),
@@ -40,16 +41,29 @@ def starting_from(instance: AnyInstance, plan: Any, locked: Collection[Id] = ())
     require(not driver.faults, f"the plan to start from is unusable: {'; '.join(driver.faults)}")
 
     held = _positions(rules.vehicle_labels, locked)
-    # Edges that come without their directions leave those to the search.
-    if isinstance(instance, NodeInstance) or all(isinstance(e, Route) for _, e in stated):
-        kept = [route for route, vehicle in zip(routes, vehicles, strict=True) if vehicle in held]
-        faults = audit(instance, Solution("", kept), partial=True).faults
-        require(not faults, f"a locked route breaks the rules: {'; '.join(faults)}")
-    calls = dict.fromkeys(held, ()) | {
-        vehicle: tuple(found.calls.tolist()) for vehicle, found in zip(vehicles, plans, strict=True)
-    }
-    start = tuple(GivenRoute(vehicle, calls[vehicle], vehicle in held) for vehicle in sorted(calls))
-    return replace(instance, rules=replace(rules, given=start))
+    require(
+        isinstance(instance, NodeInstance)
+        or not held
+        or all(isinstance(entries, Route) for _, entries in stated),
+        "a locked route needs its directions; give the plan as Route(edges=[Served(...), ...])",
+    )
+    kept = [route for route, vehicle in zip(routes, vehicles, strict=True) if vehicle in held]
+    faults = audit(instance, Solution("", kept), partial=True).faults if kept else []
+    require(not faults, f"a locked route breaks the rules: {'; '.join(faults)}")
+    start = {vehicle: GivenRoute(vehicle, (), locked=True) for vehicle in held}
+    for route, vehicle, found in zip(routes, vehicles, plans, strict=True):
+        calls = tuple(found.calls.tolist())
+        turned = _turned(instance, route, calls) if vehicle in held else ()
+        start[vehicle] = GivenRoute(vehicle, calls, vehicle in held, turned)
+    rules = replace(rules, given=tuple(sorted(start.values())), keeps_given=keep)
+    return replace(instance, rules=rules)
+
+
+def _turned(instance: Instance, route: Route, calls: tuple[int, ...]) -> tuple[bool, ...]:
+    if isinstance(instance, NodeInstance):
+        return ()
+    tails = {served.edge: instance.positions[str(served.start)] for served in route.edges or ()}
+    return tuple(call >= 0 and tails[call] != instance.ends.item(call, 0) for call in calls)
 
 
 def _entries(plan: Any) -> list[tuple[Id | None, Any]]:

@@ -1,6 +1,6 @@
 """The two kinds of instance: stops to visit, and edges to serve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ class _Instance:
     notes: tuple[str, ...] = ()  # what the user should know about how the input was read
     source: Path | None = None
     other_sources: tuple[Path, ...] = ()  # such as a map, a fleet or an area
+    given: dict[str, Any] = field(default_factory=dict)  # the keywords that `read` got
     read_seconds: float = 0.0
 
     @cached_property

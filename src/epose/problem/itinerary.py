@@ -169,6 +169,10 @@ class Driver:
         if self.rules.unloads_last and vehicle.reloads and plan.calls[-1] >= 0:
             self.faults.append(f"{plan.title} must unload at a site before it ends")
 
+    def notes(self, cost: float) -> tuple[str, ...]:
+        """What the user should know about the cost of the routes that were driven."""
+        return ()
+
     def sites_by_place(self, kind: int) -> dict[int, int]:
         """The call that a visit to each site's place stands for; the vehicle's own sites win."""
         sites = self.rules.sites
@@ -237,5 +241,5 @@ def span_text(rules: Rules, span: float) -> str:
 
 
 def load_text(rules: Rules, dimension: int, units: int) -> str:
-    name = f" {rules.load_names[dimension]}" * (len(rules.load_names) > 1)
-    return f"{plain_number(float(units) / rules.load_scales[dimension])}{name}"
+    amount, name = float(units) / rules.load_scales[dimension], rules.load_names[dimension]
+    return f"{plain_number(amount)}" + f" ({name})" * (name != "demand")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import time, timedelta
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -11,9 +12,11 @@ from epose.errors import require
 from epose.problem.instance import Id
 from epose.problem.options import Options
 
-Window = tuple[float | None, float | None]  # None for no bound
+Time = Any  # a number; or "08:30", "15min", a `time` or a `timedelta`, which `Clock` converts
+Window = tuple[Time, Time]  # None for no bound
 Quantities = ArrayLike | Mapping[str, ArrayLike]  # (J,), (J, kinds of load), or (J,) by name
 Skills = str | Collection[str] | None
+_WRITTEN = (str, time, timedelta)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +30,7 @@ class Vehicle:
     end: Id | None = None  # by default the start
     open_end: bool = False  # the route ends at its last job
     shift: Window = (None, None)  # the earliest departure and the latest return
-    max_duration: float | None = None
+    max_duration: Time = None
     max_length: float | None = None
     fixed_cost: float = 0.0
     distance_cost: float = 1.0
@@ -47,7 +50,9 @@ class Vehicle:
         for name in ("max_duration", "max_length"):
             value = getattr(self, name)
             require(
-                value is None or (is_amount(value, math.inf) and value > 0),
+                value is None
+                or (is_amount(value, math.inf) and value > 0)
+                or (name == "max_duration" and isinstance(value, _WRITTEN)),
                 f"{who}: {name} must be a positive number, not {value!r}",
             )
         _require_window(self.shift, f"{who}: shift")
@@ -58,12 +63,13 @@ class Site:
     """Here a vehicle takes on the next trip's deliveries, and drops what it has picked up."""
 
     place: Id
-    duration: float = 0.0
+    duration: Time = 0.0
     cost: float = 0.0  # per call
     window: Window = (None, None)
 
     def __post_init__(self) -> None:
-        _require_amounts(self, f"site {self.place}", "duration", "cost")
+        amounts = ["cost"] if isinstance(self.duration, _WRITTEN) else ["duration", "cost"]
+        _require_amounts(self, f"site {self.place}", *amounts)
         _require_window(self.window, f"site {self.place}: window")
 
 
@@ -83,6 +89,8 @@ class Operations:
     release_times: ArrayLike | None = None
     prizes: ArrayLike | None = None  # the cost of leaving a job out; without one it is required
     skills: Sequence[Skills] | None = None  # that a job needs
+    urgency: ArrayLike | None = None  # whole numbers; the least urgent jobs are left out first
+    lenient: bool = False  # a required job that no vehicle can do is left out, not refused
     pace: float = 1.0  # travel time per unit of distance
     clock: bool = False  # times are seconds from midnight
     unload_last: bool = False  # at a site, before a route ends; an edge's demand is then a pickup
@@ -107,7 +115,8 @@ class Operations:
             "max_length": given.max_length,
         }
         changes: dict[str, Any] = {name: value for name, value in stated.items() if value}
-        return replace(self, fleet=[replace(vehicle, **changes) for vehicle in self.fleet])
+        fleet = [replace(vehicle, **changes) for vehicle in self.fleet]
+        return replace(self, fleet=fleet, balance=self.balance or bool(given.balance))
 
     @property
     def has_own_starts(self) -> bool:
@@ -135,7 +144,7 @@ def _require_window(window: Any, what: str) -> None:
         isinstance(window, Collection)
         and len(window) == 2
         and all(
-            bound is None or is_amount(bound, most)
+            bound is None or isinstance(bound, _WRITTEN) or is_amount(bound, most)
             for bound, most in zip(window, (1e15, math.inf), strict=True)
         ),
         f"{what} must be a pair of times, 0 or more, not {window!r}",

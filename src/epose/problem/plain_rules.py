@@ -1,11 +1,25 @@
 """A textbook instance in the terms of `Rules`, so that one piece of code can serve both."""
 
 import math
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from epose.problem.instance import ArcInstance, Instance
+from epose.errors import require
+from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.problem.rules import Rules, VehicleType
+
+AnyInstance = TypeVar("AnyInstance", NodeInstance, ArcInstance)
+
+
+def balanced(instance: AnyInstance) -> AnyInstance:
+    """The instance whose longest route is kept least."""
+    require(
+        instance.problem in ("cvrp", "carp"),
+        f"--balance is for fleets that serve each stop once, not for a {instance.problem}",
+    )
+    return replace(instance, rules=replace(rules_of(instance), balance=True))
 
 
 def rules_of(instance: Instance) -> Rules:

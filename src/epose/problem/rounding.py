@@ -11,6 +11,7 @@ METRICS = {
     "tenths": Metric.TENTHS,
     "thousandths": Metric.THOUSANDTHS,
 }
+ROUNDING_METRICS = (Metric.ROUNDED, Metric.CEILING, Metric.TENTHS, Metric.THOUSANDTHS)
 
 
 def rounded(
@@ -22,7 +23,7 @@ def rounded(
     if matrix is not None:
         return metric, offset_length(METRICS[rounding], matrix, 0.0, 0.0)
     require(
-        metric in (*METRICS.values(), Metric.CEILING),
+        metric in (Metric.EUCLIDEAN, *ROUNDING_METRICS),
         f"--rounding is for Euclidean distances and matrices, but these are {CONVENTIONS[metric]}",
     )
     return METRICS[rounding], None

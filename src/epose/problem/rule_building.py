@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,10 @@ from epose.problem.instance import ArcInstance, Id, NodeInstance
 from epose.problem.itinerary import job_label
 from epose.problem.loads import UNLIMITED, Loads
 from epose.problem.obstacles import require_consistent
-from epose.problem.operations import Operations, Quantities, Site, Skills, Vehicle, Window
+from epose.problem.operations import Operations, Site, Skills, Vehicle, Window
+from epose.problem.plain_rules import AnyInstance
 from epose.problem.rules import ReloadSite, Rules, VehicleType
 from epose.problem.validation import Describe, numbers, require_usable
-
-AnyInstance = TypeVar("AnyInstance", NodeInstance, ArcInstance)
 
 
 def with_operations(
@@ -44,7 +43,7 @@ def with_operations(
         max_length=None,
         rules=rules,
     )
-    require_consistent(instance, describe)
+    require_consistent(instance, describe, each_job=not operations.lenient)
     if operations.start is None:
         require(not operations.locked, "locked routes need a plan to start from")
         return instance
@@ -73,12 +72,19 @@ class _Builder:
         names, deliveries, pickups = self._quantities()
         capacities = np.array([self._capacity(vehicle, names) for vehicle in operations.fleet])
         units, scales = _in_units(np.concatenate([deliveries, pickups, capacities]))
+        require(
+            np.isfinite(capacities).any()
+            or not (self.has_stops and (deliveries.any() or pickups.any()))
+            or any(vehicle.capacity is not None for vehicle in operations.fleet),
+            "the stops have loads, so give the vehicles a capacity",
+        )
         sites = tuple(map(self._site, operations.sites))
         vehicles = zip(operations.fleet, units[2 * self.size :].tolist(), strict=True)
         if isinstance(instance, ArcInstance):
             usual_service = instance.service_cost * operations.pace
         else:
             usual_service = instance.service_times
+        urgency = self._column(operations.urgency, "urgency", 0)
         rules = Rules(
             vehicles=tuple(self._vehicle(*pair, sites) for pair in vehicles),
             sites=sites,
@@ -91,6 +97,7 @@ class _Builder:
             closes=self.closes,
             release=self._column(operations.release_times, "release time", 0),
             prizes=self._column(operations.prizes, "prize", math.inf),
+            urgency=None if operations.urgency is None else urgency.astype(np.int64),
             allowed=self._allowed(),
             pace=operations.pace,
             clock=operations.clock,
@@ -147,7 +154,7 @@ class _Builder:
             deliveries, pickups = None, deliveries
         tables = [self._by_name(deliveries, "demand"), self._by_name(pickups, "pickup")]
         names = tuple(dict.fromkeys([*tables[0], *tables[1]])) or ("demand",)
-        are_named = isinstance(deliveries, Mapping) and isinstance(pickups, Mapping)
+        are_named = all(map(_is_named, (deliveries, pickups)))
         require(
             are_named or not all(tables) or tables[0].keys() == tables[1].keys(),
             "demands and pickups must have the same kinds of load",
@@ -156,10 +163,10 @@ class _Builder:
         first, second = (np.stack([t.get(name, nothing) for name in names], 1) for t in tables)
         return names, first, second
 
-    def _by_name(self, values: Quantities | None, what: str) -> dict[str, np.ndarray]:
+    def _by_name(self, values: Any, what: str) -> dict[str, np.ndarray]:
         if values is None:
             return {}
-        if not isinstance(values, Mapping):
+        if not _is_named(values):
             table = numbers(values, f"{what}s")
             require(
                 table.ndim in (1, 2) and len(table) == self.size,
@@ -265,6 +272,10 @@ class _Builder:
             return self._place(id_, "allowed stop")
         require(id_ in range(self.size), f"allowed edge {id_!r} is not the index of any edge")
         return int(id_)
+
+
+def _is_named(loads: Any) -> bool:
+    return isinstance(loads, Mapping) or hasattr(loads, "columns")  # as a data frame has
 
 
 def _skill_set(skills: Skills) -> frozenset[str]:

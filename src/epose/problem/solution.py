@@ -74,3 +74,4 @@ class Solution:
     routes: list[Route]
     cost: int | float | None = None
     unserved: list[Unserved] = field(default_factory=list)
+    notes: tuple[str, ...] = field(default=(), compare=False)  # for the user, about its cost

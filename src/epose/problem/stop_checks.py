@@ -8,9 +8,11 @@ import numpy as np
 
 from epose.problem.instance import NodeInstance
 from epose.problem.itinerary import Driver, Itinerary
+from epose.problem.rounding import ROUNDING_METRICS
 from epose.problem.solution import Route
 from epose.problem.street_map import RoadLegs
 
+_NOTABLE_SHARE = 0.005  # of the cost, that rounding may move without a word
 _MOST_CHOICES = 24  # of sides, kept at each stop
 
 
@@ -23,6 +25,7 @@ class StopDriver(Driver):
         self.is_job = np.ones(instance.size, bool)
         if instance.problem != "tsp":
             self.is_job[self.rules.places] = False
+        self._walks: list[tuple[np.ndarray, float]] = []  # each with its cost per distance
         sites = [site.place for site in self.rules.sites[::-1]]
         self._nodes = np.append(np.arange(instance.size), np.array(sites, int))
 
@@ -54,6 +57,7 @@ class StopDriver(Driver):
         walk = np.concatenate([start, self._nodes[plan.calls], end]).astype(int)
         if instance.road_legs is not None:
             return self._drive_on_roads(route, plan, walk, instance.road_legs)
+        self._walks.append((walk, vehicle.distance_cost))
         lengths = instance.distances(walk[:-1], walk[1:])
         if self.is_plain:
             load = self._deliver(route, plan)
@@ -142,13 +146,30 @@ class StopDriver(Driver):
         np.add.at(self.delivered, plan.calls, units)
         return units.sum()
 
+    def notes(self, cost: float) -> tuple[str, ...]:
+        instance = self.instance
+        if instance.metric not in ROUNDING_METRICS or not self._walks:
+            return ()
+        origins = np.concatenate([walk[:-1] for walk, _ in self._walks])
+        targets = np.concatenate([walk[1:] for walk, _ in self._walks])
+        prices = np.repeat([p for _, p in self._walks], [len(walk) - 1 for walk, _ in self._walks])
+        exact = np.linalg.norm(instance.points[origins] - instance.points[targets], axis=1)
+        unrounded = cost + prices @ (exact - instance.distances(origins, targets))
+        if abs(cost - unrounded) <= _NOTABLE_SHARE * unrounded:
+            return ()
+        return (
+            f"Rounding each leg moves the cost by {abs(cost / unrounded - 1):.1%}: these routes "
+            f"cost {unrounded:.6g} unrounded. --rounding none solves without rounding.",
+        )
+
     def check_visits(self, visits: np.ndarray) -> None:
         loads = self.instance.loads
         if self.instance.problem != "sdvrp":
             for node in np.flatnonzero(visits > 1).tolist():
                 self.faults.append(f"{self.label(node)} is visited {visits[node]} times")
             return
-        for node in np.flatnonzero((visits > 0) & (np.abs(self.delivered - loads.demand) > 1e-6)):
+        is_wrong = (visits > 0) & (np.abs(self.delivered - loads.demand) > 1e-6)
+        for node in np.flatnonzero(is_wrong).tolist():
             self.faults.append(
                 f"{self.label(node)} receives {loads.quantity(self.delivered[node])}, "
                 f"but its demand is {loads.quantity(loads.demand[node])}"

@@ -13,7 +13,7 @@ from epose.problem.instance import Id, NodeInstance
 from epose.problem.loads import Loads
 from epose.problem.operations import Operations
 from epose.problem.options import MAX_MATRIX_STOPS, MAX_STOPS, MAX_TRIPS, Options, require_within
-from epose.problem.plain_rules import rules_of
+from epose.problem.plain_rules import balanced, rules_of
 from epose.problem.reach import Reach
 from epose.problem.rounding import rounded
 from epose.problem.rule_building import with_operations
@@ -77,7 +77,7 @@ class Stops:
         if operations:
             return with_operations(instance, operations, self.describe)
         self._check_solvable(instance)
-        return instance
+        return balanced(instance) if options.balance else instance
 
     def _problem(self, options: Options, given: Options) -> str:
         has_fleet = any((given.capacity, given.vehicles, given.max_length))

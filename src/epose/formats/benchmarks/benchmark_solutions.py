@@ -50,9 +50,10 @@ def solution_from_sol(instance: Instance, text: str) -> Solution:
             vehicle = labels[number - 1] if 0 < number <= len(labels) else number
             routes.append(Route(stops, vehicle=vehicle if labels else None))
         elif stated := re.fullmatch(r"(?i)\s*cost\s*:?\s*(\S+)\s*", content):
-            cost = plain_number(header_number("Cost", stated[1], line))
+            cost = header_number("Cost", stated[1], line)
+            cost = cost if "." in stated[1] else plain_number(cost)  # 8.0 may be rounded, 8 not
     if not routes and cost is None:
-        raise InputError("not a solution; epose checks JSON, CVRPLIB .sol and TSPLIB .tour files")
+        raise InputError("not a solution; epose checks its own JSON and CSV, .sol and .tour files")
     return Solution("", routes, cost)
 
 

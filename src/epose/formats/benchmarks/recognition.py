@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from re import Pattern
 
+from epose.errors import require
 from epose.formats.benchmarks import arc_dialects, dimacs, text_layouts, tsplib
 from epose.formats.benchmarks.numbers import without_comments
 from epose.problem.edges import Edges
+from epose.problem.options import Options
 from epose.problem.stops import Stops
 
 _READERS: dict[Pattern[str], Callable[[str], Stops | Edges]] = {
@@ -18,10 +20,14 @@ _READERS: dict[Pattern[str], Callable[[str], Stops | Edges]] = {
 }
 
 
-def parse_benchmark(text: str) -> Stops | Edges | None:
+def parse_benchmark(text: str, options: Options) -> Stops | Edges | None:
     """None if the text is in none of the formats."""
     head = without_comments(text[:20_000])
     for signature, reader in _READERS.items():
         if signature.search(head):
+            require(
+                options.speed is None and options.fleet is None,
+                "a benchmark file has its own travel times and fleet; drop --speed and --fleet",
+            )
             return reader(without_comments(text))
     return None

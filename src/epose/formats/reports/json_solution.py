@@ -35,7 +35,7 @@ def _route_to_dict(route: Route) -> dict[str, Any]:
         "distance": route.distance,
         "departure": route.departure,
         "duration": route.duration,
-        "schedule": route.schedule and [call._asdict() for call in route.schedule],
+        "schedule": [call._asdict() for call in route.schedule or ()] or None,
     }
     return {name: value for name, value in fields.items() if value is not None}
 

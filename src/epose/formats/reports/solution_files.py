@@ -6,8 +6,9 @@ from typing import Any
 
 from epose.errors import InputError, require
 from epose.formats.benchmarks import benchmark_solutions
-from epose.formats.reports import geographic
+from epose.formats.reports import geographic, sheet_solutions
 from epose.formats.reports.json_solution import solution_from_json, solution_to_dict
+from epose.formats.reports.recorded_options import options_record
 from epose.formats.reports.route_sheets import write_route_sheet
 from epose.problem.instance import ArcInstance, Instance
 from epose.problem.solution import Solution
@@ -54,7 +55,7 @@ def write_solution(instance: Instance, solution: Solution, path: Path, run: dict
     if suffix == ".csv":
         write_route_sheet(instance, solution, path)
     elif suffix == ".json":
-        document = solution_to_dict(solution) | run | {"options": _options(instance)}
+        document = solution_to_dict(solution) | run | options_record(instance, path)
         if isinstance(instance, ArcInstance) and instance.streets:
             document["unreachable"] = instance.unreachable_streets()
         write_text(path, json.dumps(document, ensure_ascii=False) + "\n")
@@ -62,39 +63,15 @@ def write_solution(instance: Instance, solution: Solution, path: Path, run: dict
         write_text(path, _TEXT_WRITERS[suffix](instance, solution))
 
 
-def _options(instance: Instance) -> dict[str, Any]:
-    loads = instance.loads
-    options = {
-        "problem": instance.problem,
-        "capacity": loads.quantity(loads.capacity) if loads.limited else None,
-        "vehicles": instance.vehicles,
-        "max_length": instance.max_length,
-        "depot": instance.ids[instance.depot],
-    }
-    return {name: value for name, value in options.items() if value is not None}
-
-
 def read_solution(instance: Instance, path: Path) -> Solution:
     text = read_text(path)
     try:
         if text.lstrip().startswith(("{", "[")):
             return solution_from_json(text)
+        if sheet_solutions.SIGNATURE.match(text):
+            return sheet_solutions.solution_from_sheet(instance, text)
         if "TOUR_SECTION" in text.upper():
             return benchmark_solutions.solution_from_tour(instance, text)
         return benchmark_solutions.solution_from_sol(instance, text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def differing_options(instance: Instance, path: Path) -> str:
-    """The options that a JSON solution was made with and `instance` lacks, as they are typed."""
-    try:
-        recorded = dict(json.loads(read_text(path))["options"])
-    except (ValueError, KeyError, TypeError):
-        return ""
-    given = _options(instance)
-    return " ".join(
-        f"--{name.replace('_', '-')} {value}"
-        for name, value in recorded.items()
-        if given.get(name) != value
-    )
