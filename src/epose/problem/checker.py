@@ -176,6 +176,6 @@ def checking_seconds(instance: Instance) -> float:
     """About how long `check` will take."""
     timed = 0 if instance.rules is None else 2e-5 * instance.size
     if isinstance(instance, ArcInstance):
-        return 0.003 + timed + (3e-5 + 5e-9 * len(instance.ends)) * instance.size
+        return 0.003 + timed + 3e-5 * instance.size
     routes = instance.loads.demand.sum() / max(instance.loads.capacity, 1)
     return 0.003 + timed + 3e-6 * instance.size + 1e-4 * routes
