@@ -176,7 +176,7 @@ def test_a_wrong_cost_fits_no_convention(stated, rounding, fault):
         checked(read_text(CVRP, rounding=rounding), f"Route #1: 1 2 3\nCost {stated}\n")
 
 
-@pytest.mark.parametrize("name", ["y.json", "y.sol"])
+@pytest.mark.parametrize("name", ["y.json", "y.sol", "y.csv"])
 def test_a_mixed_fleet_keeps_its_vehicles_in_files(name):
     instance = read_text(MIXED)
     found = checked(instance, "Route #2: 1\nRoute #3: 3 2\n")
@@ -217,3 +217,21 @@ def test_an_edited_route_sheet_is_checked(separator):
         checked(instance, "".join(lines[:2] + lines[3:]))
     with pytest.raises(epose.InputError, match="sort or renumber"):
         checked(instance, "".join([*lines[:2], lines[3], lines[2], *lines[4:]]))
+
+
+def test_a_route_sheet_shows_each_route_from_its_own_start():
+    instance = epose.from_coordinates(
+        [(0, 0), (0, 3), (4, 3), (9, 9)],
+        [0, 2, 0, 0],
+        pickups=[0, 5, 0, 0],
+        windows=[None, (10, 20), None, None],
+        vehicles=[epose.Vehicle(capacity=5, start=2, open_end=True), epose.Vehicle(end=3)],
+    )
+    found = epose.check(instance, Solution("", [Route([1], vehicle=1)]))
+    write_solution(instance, found, Path("x.csv"), {})
+    assert Path("x.csv").read_text("utf-8-sig").splitlines() == [
+        "route,order,vehicle,id,x,y,arrive,start,leave,amount,pickup,on_board,distance,total_distance",
+        "1,0,1,2,4,3,,,6,0,0,2,0,0",
+        "1,1,1,1,0,3,10,10,10,2,5,5,4,4",
+    ]
+    assert epose.check(instance, "x.csv") == found

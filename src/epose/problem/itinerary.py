@@ -66,6 +66,8 @@ class Driver:
             route,
             cost=self.number(cost),
             distance=self.number(distance),
+            start=self.instance.ids[vehicle.start],
+            end=None if vehicle.end is None else self.instance.ids[vehicle.end],
             departure=tidy(departure),
             duration=tidy(duration),
             schedule=schedule,

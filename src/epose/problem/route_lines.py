@@ -14,8 +14,11 @@ def stop_positions(instance: NodeInstance, route: Route) -> list[int]:
 
 
 def closed_walk(instance: NodeInstance, route: Route) -> list[int]:
-    """The route's positions, from the depot or first stop and back to it."""
+    """The route's positions, from its start to its end. A tour returns to its first stop."""
     stops = stop_positions(instance, route)
+    if route.start is not None:
+        ends = [instance.positions[str(end)] for end in (route.start, route.end) if end is not None]
+        return [ends[0], *stops, *ends[1:]]
     return (
         [*stops, stops[0]]
         if instance.problem == "tsp"

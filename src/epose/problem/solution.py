@@ -62,8 +62,12 @@ class Route:
     distance: int | float | None = None
     duration: int | float | None = None
     schedule: list[Call] | None = field(default=None, repr=False)
+    start: Id | None = None  # these two with rules only; an open route has no end
+    end: Id | None = None
     departure: int | float | None = None  # the route ends `duration` later
     loads: dict[str, int | float] | None = None  # with several kinds of load: the most of each
+    # With rules, of stops: the length of each leg, the one to the end included
+    legs: np.ndarray | None = field(default=None, repr=False, compare=False)
     # (calls + 1, kinds of load): on leaving the start, and on leaving each call of the schedule
     on_board: np.ndarray | None = field(default=None, repr=False, compare=False)
 

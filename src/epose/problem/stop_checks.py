@@ -73,7 +73,7 @@ class StopDriver(Driver):
     ) -> Route:
         if len(travel) == len(plan.calls):  # an open end
             travel = np.append(travel, 0)
-        return self.drive(route, plan, math.fsum(lengths), travel)
+        return self.drive(replace(route, legs=lengths), plan, math.fsum(lengths), travel)
 
     def _legs(self, plan: Itinerary, walk: np.ndarray, legs: np.ndarray) -> np.ndarray:
         """A leg without a road is a fault, and then counts for nothing."""

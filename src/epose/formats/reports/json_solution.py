@@ -23,11 +23,13 @@ def _route_to_dict(route: Route) -> dict[str, Any]:
     edges = [{"index": e, "from": start, "to": end} for e, start, end in route.edges or ()] or None
     fields = {
         "vehicle": route.vehicle,
+        "start": route.start,
         "stops": route.stops,
         "amounts": route.amounts,
         "sides": route.sides,
         "edges": edges,
         "reloads": [reload._asdict() for reload in route.reloads] or None,
+        "end": route.end,
         "path": route.path,
         "load": route.load,
         "loads": route.loads,
