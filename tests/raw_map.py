@@ -36,8 +36,9 @@ class RawMap:
             n.get("id"): (float(n.get("lon")), float(n.get("lat"))) for n in root.iter("node")
         }
         self.way_of, self.public, self.onward = {}, set(), defaultdict(list)
+        self.tags = {way.get("id"): tags_of(way) for way in root.iter("way")}
         for way in root.iter("way"):
-            self._add_way(way, tags_of(way))
+            self._add_way(way, self.tags[way.get("id")])
         self.rules = defaultdict(list)
         for relation in root.iter("relation"):
             tags, member = tags_of(relation), {m.get("role"): m for m in relation.iter("member")}

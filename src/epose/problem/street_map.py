@@ -1,6 +1,6 @@
 """What a map adds to an instance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,3 +55,4 @@ class RoadLegs:
     two_sided: np.ndarray  # (n,) bool
     line: Callable[[int, int], np.ndarray]  # a row and a column -> (k, 2) lat, lon along the leg
     from_osm: bool
+    shapes: Sequence[np.ndarray] = ()  # of all the map's streets, to draw behind the routes

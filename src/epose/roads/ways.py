@@ -38,6 +38,11 @@ class Way(NamedTuple):
         return tag(self.tags, "tunnel") not in ("", "no", "false", "f", "0")
 
     @property
+    def is_clearway(self) -> bool:
+        """Nobody stops or turns round in a tunnel or on a motorway."""
+        return self.is_tunnel or self.road_class.startswith("motorway")
+
+    @property
     def is_driveway(self) -> bool:
         """Or a car park's aisle."""
         return tag(self.tags, "service") in ("driveway", "parking_aisle", "drive-through")
