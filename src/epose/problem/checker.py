@@ -174,8 +174,8 @@ def _unserved(driver: Driver, jobs: np.ndarray, plans: list[Itinerary]) -> list[
 
 def checking_seconds(instance: Instance) -> float:
     """About how long `check` will take."""
-    timed = 0 if instance.rules is None else 2e-5 * instance.size
-    if isinstance(instance, ArcInstance):
-        return 0.003 + timed + 3e-5 * instance.size
     routes = instance.loads.demand.sum() / max(instance.loads.capacity, 1)
-    return 0.003 + timed + 3e-6 * instance.size + 1e-4 * routes
+    if instance.rules is not None:  # windows make routes shorter than their loads would
+        routes = max(routes, min(instance.size / 10, len(instance.rules.vehicle_types)))
+    per_job = 3e-5 if isinstance(instance, ArcInstance) else 3e-6
+    return 0.003 + per_job * instance.size + (1e-4 if instance.rules is None else 1.5e-4) * routes

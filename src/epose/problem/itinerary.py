@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,11 +45,11 @@ class Driver:
         self.is_plain = instance.rules is None
         rules, sites = self.rules, self.rules.sites[::-1]
         self.slack = TIME_TOLERANCE * rules.horizon
-        # The sites follow the jobs in reverse, so that a call indexes these arrays as it is.
-        self.opens = np.append(rules.opens, [site.opens for site in sites])
-        self.closes = np.append(rules.closes, [site.closes for site in sites])
-        self.service = np.append(rules.service, [site.duration for site in sites])
-        self.release = np.append(rules.release, [-math.inf] * len(sites))
+        # The sites follow the jobs in reverse, so that a call indexes these columns as it is.
+        of_sites = [(site.opens, site.closes, site.duration, -math.inf) for site in sites]
+        of_jobs = [rules.opens, rules.closes, rules.service, rules.release]
+        self._times = np.hstack([of_jobs, np.reshape(of_sites, (-1, 4)).T])  # (4, jobs + sites)
+        self._scales = np.array(rules.load_scales, float)
         # Sums of tenths would print as 827.3000000000001.
         decimal = getattr(instance, "metric", None) in (Metric.TENTHS, Metric.THOUSANDTHS)
         self.number = tidy if decimal else plain_number
@@ -83,7 +84,8 @@ class Driver:
                 f"above the capacity {loads.quantity(loads.capacity)}"
             )
         if instance.max_length is not None:
-            service = 0 if isinstance(instance, ArcInstance) else self.service[plan.calls].sum()
+            is_arcs = isinstance(instance, ArcInstance)
+            service = 0 if is_arcs else self.rules.service[plan.calls].sum()
             self._check_length(plan, distance + service, instance.max_length)
         return replace(
             route,
@@ -97,13 +99,15 @@ class Driver:
             self.faults.append(f"{plan.title} is {length:.12g} long, above the limit {limit:.12g}")
 
     def terms(self, plan: Itinerary) -> Terms:
-        calls, reloads = plan.calls, np.flatnonzero(plan.calls < 0)
-        releases = np.maximum.reduceat(np.r_[-math.inf, self.release[calls]], np.r_[0, reloads + 1])
-        held = np.full(len(calls), -math.inf)
-        held[reloads] = releases[1:]
-        earliest = max(self.rules.vehicles[plan.kind].earliest, float(releases[0]))
-        columns = self.opens[calls], self.closes[calls], self.service[calls], held
-        return Terms(earliest, *(column.tolist() for column in columns))
+        opens, closes, service, release = self._times[:, plan.calls].tolist()
+        held, latest = [-math.inf] * len(release), -math.inf
+        for at in reversed(range(len(release))):
+            if release[at] == -math.inf:  # a site
+                held[at], latest = latest, -math.inf
+            elif release[at] > latest:
+                latest = release[at]
+        earliest = max(self.rules.vehicles[plan.kind].earliest, latest)
+        return Terms(earliest, opens, closes, service, held)
 
     def _time(
         self, plan: Itinerary, vehicle: VehicleType, travel: list[float]
@@ -136,25 +140,38 @@ class Driver:
         return departure, now - departure, [Call(self.id(call), *row) for call, row in rows]
 
     def _carry(self, plan: Itinerary, vehicle: VehicleType) -> dict[str, Any]:
-        rules = self.rules
-        pieces = np.split(plan.calls, np.flatnonzero(plan.calls < 0))
-        rows = []
-        for number, jobs in enumerate([pieces[0], *(piece[1:] for piece in pieces[1:])], 1):
+        rules, calls = self.rules, plan.calls
+        reloads = [at for at, call in enumerate(calls.tolist()) if call < 0]
+        on_board = np.empty((len(calls) + 1, len(self._scales)), np.int64)
+        for first, last in pairwise([0, *(at + 1 for at in reloads), len(on_board)]):
+            jobs = calls[first : last - 1]
             drops = rules.deliveries[jobs]
-            rows.append(np.vstack([drops.sum(axis=0), rules.pickups[jobs] - drops]).cumsum(axis=0))
-            for dimension in np.flatnonzero(rows[-1].max(axis=0) > vehicle.capacity).tolist():
-                loads = rows[-1][:, dimension]
-                where = f" on trip {number}" * (len(pieces) > 1)
+            on_board[first] = drops.sum(axis=0)
+            on_board[first + 1 : last] = on_board[first] + (rules.pickups[jobs] - drops).cumsum(0)
+        peaks = on_board.max(axis=0).tolist()
+        for dimension, (peak, capacity) in enumerate(zip(peaks, vehicle.capacity, strict=True)):
+            if peak > capacity:
+                self._name_overloads(plan, on_board[:, dimension], dimension, reloads)
+        most = [
+            plain_number(peak / scale) for peak, scale in zip(peaks, rules.load_scales, strict=True)
+        ]
+        by_name = dict(zip(rules.load_names, most, strict=True)) if most[1:] else None
+        return {"load": most[0], "loads": by_name, "on_board": on_board / self._scales}
+
+    def _name_overloads(
+        self, plan: Itinerary, on_board: np.ndarray, dimension: int, reloads: list[int]
+    ) -> None:
+        rules, capacity = self.rules, self.rules.vehicles[plan.kind].capacity[dimension]
+        firsts = [0, *(at + 1 for at in reloads)]
+        for trip, loads in enumerate(np.split(on_board, firsts[1:])):
+            if loads.max() > capacity:
+                where = f" on trip {trip + 1}" * bool(reloads)
                 if peak := int(loads.argmax()):
-                    where = f" after {self.label(int(jobs[peak - 1]))}"
+                    where = f" after {self.label(int(plan.calls[firsts[trip] + peak - 1]))}"
                 self.faults.append(
                     f"{plan.title} carries {load_text(rules, dimension, loads.max())}{where}, "
-                    f"above the capacity {load_text(rules, dimension, vehicle.capacity[dimension])}"
+                    f"above the capacity {load_text(rules, dimension, capacity)}"
                 )
-        on_board = np.concatenate(rows) / np.array(rules.load_scales, float)
-        peaks = [plain_number(peak) for peak in on_board.max(axis=0).tolist()]
-        loads_by_name = dict(zip(rules.load_names, peaks, strict=True)) if peaks[1:] else None
-        return {"load": peaks[0], "loads": loads_by_name, "on_board": on_board}
 
     def _check_calls(self, plan: Itinerary, vehicle: VehicleType) -> None:
         jobs = plan.calls[plan.calls >= 0]
@@ -226,7 +243,7 @@ def tidy(value: float) -> int | float:
 
 
 def _tidy_rows(times: np.ndarray) -> list[list[float]]:
-    digits = 13 - int(np.log10(np.abs(times).max() or 1))
+    digits = 13 - int(math.log10(abs(times.item(-1)) or 1))  # the last is the latest
     rounded = times.round(min(digits, 22))
     return (rounded.astype(int) if digits > 0 and not (rounded % 1).any() else rounded).tolist()
 
