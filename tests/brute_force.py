@@ -106,22 +106,22 @@ class Problem:
         return (now - departures)[on_time & (now <= vehicle.shift[1])].min(initial=math.inf)
 
     def sequences(self, jobs):
-        """Every order and direction of the jobs, with at most one site after each."""
+        """Every order and direction of the jobs, with or without a site in each gap."""
         pauses = [(), *((site,) for site in self.keywords["sites"])]
         for order in itertools.permutations(jobs):
             for calls in itertools.product(*(self.ways[job] for job in order)):
-                for after in itertools.product(pauses, repeat=len(jobs)):
-                    yield [
-                        c for call, more in zip(calls, after, strict=True) for c in (call, *more)
-                    ]
+                for first, *after in itertools.product(pauses, repeat=len(jobs) + 1):
+                    pairs = zip(calls, after, strict=True)
+                    yield [*first, *(entry for call, more in pairs for entry in (call, *more))]
 
     def optimum(self):
         """The least longest duration (0 without balance) and cost; None if there is no plan."""
 
         @cache
         def routes(vehicle, jobs):
-            found = {self.drive(vehicle, calls) for calls in self.sequences(jobs)} if jobs else {}
-            return found - {None} if jobs else {(0, 0)}
+            if not jobs:
+                return {(0, 0)}
+            return {self.drive(vehicle, calls) for calls in self.sequences(jobs)} - {None}
 
         def cheapest(longest):
             best = math.inf

@@ -245,3 +245,12 @@ def test_rules_can_be_added_to_an_instance():
     routes[1] = Route(edges=[Served(1, "c", "b")])
     start = epose.starting_from(instance, routes, locked=[2]).rules.given
     assert start == ((0, (0,), False, ()), (1, (1,), True, (True,)))
+
+
+def test_a_stop_that_only_a_detour_reaches_in_time_is_accepted():
+    matrix, windows = [[0, 1, 9], [1, 0, 1], [1, 1, 0]], [None, None, (0, 3)]
+    instance = epose.from_distances(matrix, windows=windows, service_times=[7, 1, 0])
+    assert epose.check(instance, plan([1, 2])).routes[0].duration == 4
+    assert "service time of node 0 is not counted" in instance.notes[0]
+    with pytest.raises(epose.InputError, match="earliest arrival is at 4"):
+        epose.from_distances(matrix, windows=windows, service_times=2)

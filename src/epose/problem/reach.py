@@ -1,13 +1,14 @@
 """The least distance and time between a place and each job, whatever else a route does."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.problem.rules import Rules
+
+_BLOCK_CELLS = 200_000
 
 
 class Reach:
@@ -52,46 +53,46 @@ class Reach:
         return self._known[place, back]
 
     def _between_stops(self, instance: NodeInstance, place: int, back: bool) -> np.ndarray:
-        def lengths(node: int) -> np.ndarray:
-            return _legs(instance, node, back, self.rules.pace)[0]
-
-        def times(node: int) -> np.ndarray:
-            service = 0 if node in self.rules.places else self.rules.service[node]
-            return _legs(instance, node, back, self.rules.pace)[1] + service
-
+        if (roads := instance.road_legs) is not None:
+            tables = [table.T if back else table for table in (roads.metres, roads.seconds)]
+            rows = np.array([table[2 * place : 2 * place + 2] for table in tables])
+            return rows.reshape(2, 2, -1, 2).min(axis=(1, 3))  # over both stops' sides
+        ends = (np.array(place), np.arange(instance.size))[:: -1 if back else 1]
+        lengths = instance.distances(*ends)
+        times = (
+            lengths * self.rules.pace if instance.durations is None else instance.durations[ends]
+        )
         if self.detours:
-            return np.stack([_shortest(legs, place, instance.size) for legs in (lengths, times)])
-        return np.stack(_legs(instance, place, back, self.rules.pace))
+            service = self.rules.service.copy()
+            service[self.rules.places] = 0
+            matrix, durations, pace = instance.matrix, instance.durations, self.rules.pace
+            if matrix is not None:
+                lengths = _shortest(matrix.T if back else matrix, lengths, 0 * service)
+            if durations is not None:
+                times = _shortest(durations.T if back else durations, times, service)
+            elif matrix is not None:
+                times = pace * _shortest(matrix.T if back else matrix, times / pace, service / pace)
+        return np.stack([lengths, times])
 
 
 def may_gain_by_detours(instance: Instance) -> bool:
-    return isinstance(instance, NodeInstance) and any(
-        table is not None for table in (instance.matrix, instance.durations, instance.road_legs)
-    )
+    if not isinstance(instance, NodeInstance) or instance.road_legs is not None:
+        return False
+    return instance.matrix is not None or instance.durations is not None
 
 
-def _legs(instance: NodeInstance, node: int, back: bool, pace: float) -> list[np.ndarray]:
-    """The lengths and times of the legs from a node, or `back` to it."""
-    if (roads := instance.road_legs) is not None:
-        tables = (table.T if back else table for table in (roads.metres, roads.seconds))
-        return [
-            table[2 * node : 2 * node + 2].reshape(2, -1, 2).min(axis=(0, 2)) for table in tables
-        ]
-    ends = (np.array(node), np.arange(instance.size))[:: -1 if back else 1]
-    lengths = instance.distances(*ends)
-    return [lengths, lengths * pace if instance.durations is None else instance.durations[ends]]
+def _shortest(table: np.ndarray, direct: np.ndarray, stays: np.ndarray) -> np.ndarray:
+    """Bellman and Ford's rounds, which end after a few where the direct legs are nearly right.
 
-
-def _shortest(legs: Callable[[int], np.ndarray], origin: int, size: int) -> np.ndarray:
-    """Dijkstra's algorithm a row at a time, since SciPy's would copy a whole matrix twice."""
-    least, waiting = np.full(size, math.inf), np.ones(size, bool)
-    least[origin] = 0
-    for _ in range(size):
-        node = int(np.where(waiting, least, math.inf).argmin())
-        if not waiting[node] or least[node] == math.inf:
-            break
-        waiting[node] = False
-        np.minimum(least, least[node] + legs(node), out=least)
+    SciPy's Dijkstra would first copy the whole matrix twice.
+    """
+    least, changed = direct.copy(), np.flatnonzero(np.isfinite(direct))
+    while len(changed):
+        before = least.copy()
+        for rows in np.array_split(changed, 1 + len(changed) * len(direct) // _BLOCK_CELLS):
+            onward = (least[rows] + stays[rows])[:, None] + table[rows]
+            least = np.minimum(least, onward.min(axis=0, initial=math.inf))
+        changed = np.flatnonzero(least < before)
     return least
 
 

@@ -12,6 +12,7 @@ from epose.errors import InputError, require
 from epose.problem.given_plan import starting_from
 from epose.problem.instance import ArcInstance, Id, NodeInstance
 from epose.problem.itinerary import job_label
+from epose.problem.job_columns import JobColumns
 from epose.problem.loads import UNLIMITED, Loads
 from epose.problem.obstacles import require_consistent
 from epose.problem.operations import Operations, Site, Skills, Vehicle, Window
@@ -30,7 +31,8 @@ def with_operations(
         "split deliveries cannot be combined with times, mixed fleets, pickups or prizes",
     )
     describe = describe or partial(job_label, instance)
-    rules = _Builder(instance, operations, describe).rules()
+    builder = _Builder(instance, operations, describe)
+    rules = builder.rules()
     is_arcs = isinstance(instance, ArcInstance)
     demand = np.maximum(rules.deliveries, rules.pickups) if is_arcs else rules.deliveries
     capacity = max(vehicle.capacity[0] for vehicle in rules.vehicles)
@@ -42,6 +44,7 @@ def with_operations(
         vehicles=None,
         max_length=None,
         rules=rules,
+        notes=(*instance.notes, *builder.notes),
     )
     require_consistent(instance, describe, each_job=not operations.lenient)
     if operations.start is None:
@@ -55,21 +58,19 @@ class _Builder:
         self, instance: NodeInstance | ArcInstance, operations: Operations, describe: Describe
     ) -> None:
         self.instance, self.operations, self.describe = instance, operations, describe
+        self.notes: list[str] = []
         self.size = len(instance.loads.demand)
         self.has_stops = isinstance(instance, NodeInstance)
-        self.unit = "stop, with the depots" if self.has_stops else "edge"
-        windows = np.full((self.size, 2), np.nan)
-        if operations.windows is not None:
-            windows = self._windows(operations.windows)
-        self.opens = self._column(windows[:, 0], "the start of the window", 0)
-        self.closes = self._column(windows[:, 1], "the end of the window", math.inf)
+        unit = "stop, with the depots" if self.has_stops else "edge"
+        self.columns = JobColumns(self.size, unit, describe)
+        self.opens, self.closes = self.columns.windows(operations.windows)
 
     def rules(self) -> Rules:
         instance, operations = self.instance, self.operations
         require(operations.fleet, "the fleet has no vehicle")
         require(0 < operations.pace < math.inf, "the speed must be a positive number")
         require(operations.sites or not operations.unload_last, "unload_last needs a site")
-        names, deliveries, pickups = self._quantities()
+        names, deliveries, pickups = self.columns.quantities(*self._loads())
         capacities = np.array([self._capacity(vehicle, names) for vehicle in operations.fleet])
         units, scales = _in_units(np.concatenate([deliveries, pickups, capacities]))
         require(
@@ -84,7 +85,7 @@ class _Builder:
             usual_service = instance.service_cost * operations.pace
         else:
             usual_service = instance.service_times
-        urgency = self._column(operations.urgency, "urgency", 0)
+        urgency = self.columns.column(operations.urgency, "urgency", 0)
         rules = Rules(
             vehicles=tuple(self._vehicle(*pair, sites) for pair in vehicles),
             sites=sites,
@@ -92,11 +93,11 @@ class _Builder:
             pickups=units[self.size : 2 * self.size],
             load_scales=scales,
             load_names=names,
-            service=self._column(operations.service_times, "service time", usual_service),
+            service=self.columns.column(operations.service_times, "service time", usual_service),
             opens=self.opens,
             closes=self.closes,
-            release=self._column(operations.release_times, "release time", 0),
-            prizes=self._column(operations.prizes, "prize", math.inf),
+            release=self.columns.column(operations.release_times, "release time", 0),
+            prizes=self.columns.column(operations.prizes, "prize", math.inf),
             urgency=None if operations.urgency is None else urgency.astype(np.int64),
             allowed=self._allowed(),
             pace=operations.pace,
@@ -119,63 +120,21 @@ class _Builder:
                 f"{self.describe(place)}: vehicles start, end or reload here, so it can have no "
                 "load of its own; give that load a row of its own",
             )
+            if rules.service[place] and np.ndim(self.operations.service_times):
+                self.notes.append(
+                    f"The service time of {self.describe(place)} is not counted, since vehicles "
+                    "start, end or reload there. A site has a duration of its own."
+                )
         rules.service[rules.places] = rules.release[rules.places] = 0
 
-    def _windows(self, values: Any) -> np.ndarray:
-        if isinstance(values, list | tuple):
-            values = [(None, None) if pair is None else pair for pair in values]
-        windows = numbers(values, "windows")
-        require(
-            windows.shape == (self.size, 2),
-            f"there must be {self.size} windows of two times each, one per {self.unit}, "
-            f"not shape {windows.shape}",
-        )
-        return windows
-
-    def _column(self, values: Any, what: str, default: Any) -> np.ndarray:
-        column = numbers(np.nan if values is None else values, f"each {what}")
-        require(
-            column.shape in ((), (self.size,)),
-            f"there must be one {what} for all, or {self.size}, one per {self.unit}, "
-            f"not shape {column.shape}",
-        )
-        column = np.where(np.isnan(column), default, np.broadcast_to(column, self.size))
-        is_open = np.isinf(default) & (column == math.inf)
-        require_usable(np.where(is_open, 0, column), what, self.describe)
-        return column
-
-    def _quantities(self) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
-        """The names of the kinds of load, and (J, kinds) deliveries and pickups."""
+    def _loads(self) -> tuple[Any, Any]:
         instance, operations = self.instance, self.operations
         deliveries, pickups = operations.deliveries, operations.pickups
         if deliveries is None and instance.loads.demand.any():
             deliveries = instance.loads.demand / float(instance.loads.scale)
         if not self.has_stops and operations.unload_last and pickups is None:
             deliveries, pickups = None, deliveries
-        tables = [self._by_name(deliveries, "demand"), self._by_name(pickups, "pickup")]
-        names = tuple(dict.fromkeys([*tables[0], *tables[1]])) or ("demand",)
-        are_named = all(map(_is_named, (deliveries, pickups)))
-        require(
-            are_named or not all(tables) or tables[0].keys() == tables[1].keys(),
-            "demands and pickups must have the same kinds of load",
-        )
-        nothing = np.zeros(self.size)
-        first, second = (np.stack([t.get(name, nothing) for name in names], 1) for t in tables)
-        return names, first, second
-
-    def _by_name(self, values: Any, what: str) -> dict[str, np.ndarray]:
-        if values is None:
-            return {}
-        if not _is_named(values):
-            table = numbers(values, f"{what}s")
-            require(
-                table.ndim in (1, 2) and len(table) == self.size,
-                f"there must be {self.size} {what}s, one per {self.unit}, not shape {table.shape}",
-            )
-            columns = table.reshape(self.size, -1).T
-            values = {f"load {number}": column for number, column in enumerate(columns, 1)}
-            values = {"demand": columns[0]} if len(columns) == 1 else values
-        return {str(name): self._column(column, what, 0) for name, column in values.items()}
+        return deliveries, pickups
 
     def _capacity(self, vehicle: Vehicle, names: tuple[str, ...]) -> np.ndarray:
         capacity: Any = vehicle.capacity
@@ -259,7 +218,7 @@ class _Builder:
         if skills is not None:
             require(
                 len(skills) == self.size and not isinstance(skills, str | Mapping),
-                f"there must be {self.size} entries of skills, one per {self.unit}",
+                f"there must be {self.size} entries of skills, one per {self.columns.unit}",
             )
             owned = [_skill_set(vehicle.skills) for vehicle in fleet]
             needed = list(map(_skill_set, skills))
@@ -272,10 +231,6 @@ class _Builder:
             return self._place(id_, "allowed stop")
         require(id_ in range(self.size), f"allowed edge {id_!r} is not the index of any edge")
         return int(id_)
-
-
-def _is_named(loads: Any) -> bool:
-    return isinstance(loads, Mapping) or hasattr(loads, "columns")  # as a data frame has
 
 
 def _skill_set(skills: Skills) -> frozenset[str]:
