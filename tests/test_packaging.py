@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,10 @@ from support import EXAMPLES, ROOT, TINY_TRAINING
 from epose import jit
 
 FOLDERS = ("conf", "datamodules", "lit_models", "carp")
-TOP_LAYER = {"__init__.py", "__main__.py", "api.py", "solving.py", "cli"}
+LAYERS = """
+    errors system jit_linking jit tuning problem roads streets formats tasks plots tracking search
+    carp envs policy conf datamodules lit_models sweeps solving api cli __init__ __main__
+""".split()  # noqa: SIM905
 
 
 def sources():
@@ -28,19 +32,32 @@ def sources():
     }
 
 
-def test_imports_point_one_way():
-    for name, path in sources().items():
-        part = name.split("/")[1]
-        if path.suffix != ".py" or part in TOP_LAYER:
-            continue
-        allowed = {"lit_models": {"lit_models", "datamodules"}}.get(part, {part})
-        forbidden = {*FOLDERS, "api", "solving", "cli"} - allowed
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                modules = [(prefix + alias.name).split(".") for alias in node.names]
-                assert not {m[1] for m in modules if m[0] == "epose"} & forbidden, name
-                assert not {m[0] for m in modules} & set(FOLDERS), name
+def modules():
+    return {name: path for name, path in sources().items() if path.suffix == ".py"}
+
+
+def imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((prefix + alias.name).split(".") for alias in node.names)
+
+
+def test_every_package_imports_only_those_below_it():
+    upward = []
+    for name, path in modules().items():
+        own = LAYERS.index(name.split("/")[1].removesuffix(".py"))
+        for top, part, *_ in ([*parts, ""] for parts in imported_by(path)):
+            assert top not in FOLDERS, name
+            # Anything else is an export of the top level, which stands for the API.
+            if top == "epose" and LAYERS.index(part if part in LAYERS else "api") > own:
+                upward.append((name, part))
+    assert upward == []
+
+
+def test_no_two_modules_share_a_name():
+    names = Counter(path.name for path in modules().values() if path.name != "__init__.py")
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,8 @@ def test_arc_routes_are_optimal(seed):
     assert result.cost == best_partition(required, route_cost)
 
 
-@given(seeds, st.sampled_from(["cvrp", "sdvrp", "tight sdvrp", "carp"]), st.booleans())
-def test_the_running_cost_stays_true_through_breeding_and_tuning(seed, problem, tuned):
+@given(seeds, st.sampled_from(["cvrp", "sdvrp", "tight sdvrp", "carp"]))
+def test_the_running_cost_stays_true_through_breeding(seed, problem):
     if problem == "carp":
         instance = epose.from_edges(random_edges(seed, 20, 25), capacity=30)
     else:
@@ -93,7 +93,7 @@ def test_the_running_cost_stays_true_through_breeding_and_tuning(seed, problem, 
         )
     if problem == "tight sdvrp":
         instance = replace(instance, vehicles=-(-int(instance.loads.demand.sum()) // 7))
-    schedule = Schedule(founder_effort=20, child_effort=10, tuned=tuned)
+    schedule = Schedule(founder_effort=20, child_effort=10)
     runs = prepare_runs(instance, tasks_of(instance), seed, 1, schedule=schedule)
     plan = search(runs, Budget(iterations=14_000), Tracker())
     checked = epose.check(instance, plan_to_solution(instance, plan))

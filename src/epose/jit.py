@@ -13,7 +13,10 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import overload
 from platformdirs import user_cache_dir
+
+from epose.jit_linking import LinkedOnly, OwningHelpers
 
 Function = TypeVar("Function", bound=Callable)
 
@@ -27,6 +30,7 @@ _INTERNAL: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
     "error_model": "numpy",
+    "pipeline_class": LinkedOnly,
     # Reference counting of array arguments would cost more than the work in these functions.
     "_nrt": False,
 }
@@ -39,7 +43,7 @@ def kernel(function: Function, **options: Any) -> Function:
     options |= {"cache": _can_cache(), "nogil": True, "error_model": "numpy"}
     vars(numba.config)["CACHE_DIR"] = str(_cache_folder() / digest)
     try:
-        return cast(Function, numba.njit(function, **options))
+        return cast(Function, numba.njit(function, pipeline_class=OwningHelpers, **options))
     finally:
         vars(numba.config)["CACHE_DIR"] = configured
 
@@ -57,6 +61,19 @@ def helper(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A `helper` that is merged into each caller."""
     return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
+
+
+def by_type(choose: Callable[[Any], Function]) -> Function:
+    """An `inline` function that is whichever one `choose` returns for its first argument's type."""
+
+    def chosen(*_: Any) -> None:
+        raise NotImplementedError("callable from compiled code only")
+
+    @overload(chosen, jit_options={"forceinline": True, **_INTERNAL}, strict=False)
+    def _compile(first: Any, *_: Any) -> Callable:
+        return cast(Any, choose(first)).py_func
+
+    return cast(Function, chosen)
 
 
 @contextmanager
@@ -95,7 +112,7 @@ def _can_cache() -> bool:
 @cache
 def _source_digest(folder: Path) -> str:
     """Numba misses changes to a callee in another file, so the cache is keyed on all of them."""
-    shared = [Path(__file__), _PACKAGE / "problem" / "distance_metrics.py"]
+    shared = [*_PACKAGE.glob("jit*.py"), _PACKAGE / "problem" / "distance_metrics.py"]
     shared += (_PACKAGE / "tasks").glob("*.py")
     sources = [path.read_bytes() for path in sorted({*shared, *folder.glob("*.py")})]
     return hashlib.sha256(b"".join(sources)).hexdigest()[:16]

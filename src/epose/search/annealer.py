@@ -2,26 +2,29 @@
 
 import numpy as np
 
-from epose.search.annealing import anneal, load_plan, working_plan
+from epose.search.annealing import anneal, working_plan
 from epose.search.construction import filled_plan, greedy_plan, savings_plan
 from epose.search.parameters import Moves, Schedule
+from epose.search.plan_loading import load_plan
 from epose.search.rewriting import Scratch, empty_scratch
 from epose.search.routes import Routes, empty_routes
+from epose.search.segments import empty_segments
 from epose.tasks.costs import total_cost
 from epose.tasks.definition import DEPOT, Plan, Tasks
 from epose.tasks.neighbours import nearest_tasks, typical_gap
 from epose.tasks.random import random_state
-from epose.tuning import KdeTuner
 
 _PENALTY_RANGE = 1e7
 
 
 class FleetProblem:
-    """What the runs on one instance share."""
+    """What the runs on one instance share. Left-over tasks are inserted in `order`."""
+
+    refits = False  # reloads or vehicle types can improve a result after its insertions
 
     def __init__(self, tasks: Tasks, vehicles: int | None, start: Plan | None = None) -> None:
         self.tasks = tasks
-        self.all_tasks = np.arange(1, len(tasks.demand))
+        self.all_tasks = self.order = np.arange(1, len(tasks.demand))
         near = nearest_tasks(tasks, self.all_tasks, 64 if len(self.all_tasks) <= 20_000 else 24)
         self.neighbours = np.vstack([near[:1], near])  # row 0, the depot's, is never read
         construct = greedy_plan if tasks.single_route else savings_plan
@@ -32,9 +35,16 @@ class FleetProblem:
         self.route_count = min(vehicles or 2**62, used + 2 + used // 10)
         self.scale = typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1
 
+    def usual_penalties(self) -> dict[str, float]:
+        """Per unit beyond each limit, by the ledger's names, in the order of `anneal`'s counts."""
+        mean_demand = np.minimum(self.tasks.demand, self.tasks.capacity).mean()
+        return {"load_penalty": self.scale / max(1.0, mean_demand), "length_penalty": 1.0}
+
 
 class Annealer:
     """A working solution, and the best feasible one since the last `restart`."""
+
+    chunk = 1000  # iterations between looks at the clock
 
     def __init__(
         self,
@@ -49,20 +59,31 @@ class Annealer:
             moves = moves._replace(
                 strings=3.0, max_string=min(moves.max_string, max(2.0, per_route / 2))
             )
-        slack = moves.turn_slack * problem.scale if self.tasks.two_way.any() else 0.0
-        self.moves, self.schedule = moves._replace(turn_slack=float(slack)), schedule
+        redirects = bool(self.tasks.two_way.any())
+        slack = moves.slack * problem.scale * (redirects or problem.refits)
+        self.moves, self.schedule = (
+            moves._replace(slack=float(slack), redirects=redirects),
+            schedule,
+        )
         self.random = random_state(generator)
         self.state = empty_routes(self.tasks, problem.route_count, problem.start)
+        if self.tasks.rules is not None:
+            self.state = self.state._replace(segments=empty_segments(self.tasks, self.state))
         self.scratch = empty_scratch(self.state)
         self.ledger = self.state.ledger
-        mean_demand = max(1.0, np.minimum(self.tasks.demand, self.tasks.capacity).mean())
-        self.usual_penalties = {"load_penalty": problem.scale / mean_demand, "length_penalty": 1.0}
+        self.usual_penalties = problem.usual_penalties()
+        self._begin()
+
+    def _begin(self) -> None:
         # A large solution takes so long to repair that steering overshoots: its limits stay hard.
-        self.is_soft = len(problem.all_tasks) <= schedule.soft_up_to
+        self._set_softness(len(self.problem.all_tasks) <= self.schedule.soft_up_to)
+        self.restart(self.problem.start)
+
+    def _set_softness(self, is_soft: bool) -> None:
+        """Soft limits may be broken on the way, at a price that is steered."""
+        self.is_soft = is_soft
         for name, usual in self.usual_penalties.items():
-            self.ledger[name] = usual * (schedule.first_penalty if self.is_soft else _PENALTY_RANGE)
-        self.tuner = KdeTuner(3, generator) if schedule.tuned else None
-        self.restart(problem.start)
+            self.ledger[name] = usual * (self.schedule.first_penalty if is_soft else _PENALTY_RANGE)
 
     @property
     def cost(self) -> float:
@@ -74,7 +95,7 @@ class Annealer:
         return self.tasks.service_cost + self.ledger["best_cost"]
 
     def working(self) -> Plan:
-        return Plan(*map(np.array, working_plan(self.state)))
+        return Plan(*map(np.array, working_plan(self.tasks, self.state)))
 
     def best(self) -> Plan | None:
         self.working()
@@ -88,24 +109,23 @@ class Annealer:
         self.ledger["best_cost"], self.iterations = np.inf, 0
         self.focus = self.problem.all_tasks if focus is None else focus
         unplaced = np.full(len(self.tasks.demand), -1) if unplaced is None else unplaced
-        load_plan(*self._workspace(), plan, unplaced)
+        load_plan(*self._workspace(), plan, unplaced, self.problem.order)
+        self.working()
+
+    def follow(self, progress: float, stage: float) -> None:
+        """Learn how far the whole run has come, and the present annealing."""
 
     def run(self, count: int, temperature: float) -> None:
         """`temperature` is in units of the typical gap."""
         heat = float(temperature * self.problem.scale)
-        if self.tuner:
-            point, before = self.tuner.ask(), self.cost
-            self.moves = self.moves.steered_to(point.tolist())
         violations = anneal(*self._workspace(), self.focus, heat, self.iterations, count)
         self.iterations += count
-        if self.tuner:
-            self.tuner.tell(point, self.cost < before)
         if self.is_soft:
             self._steer_penalties([violating / count for violating in violations])
 
     def _steer_penalties(self, shares: list[float]) -> None:
         schedule = self.schedule
-        for (name, usual), share in zip(self.usual_penalties.items(), shares, strict=True):
+        for (name, usual), share in zip(self.usual_penalties.items(), shares, strict=False):
             excess = share - schedule.infeasible_share
             steered = self.ledger[name] * np.exp(schedule.penalty_gain * excess)
             self.ledger[name] = min(max(steered, usual / 100), usual * _PENALTY_RANGE)

@@ -20,7 +20,8 @@ def exchange_routes(tasks: Tasks, base: Plan, donor: Plan, random: np.random.Gen
     base_routes, donor_routes = _route_numbers(base), _route_numbers(donor)
     base_route_of = np.zeros(count, int)
     base_route_of[base_tasks] = base_routes
-    served = donor_tasks != DEPOT
+    jobs = count if tasks.rules is None else tasks.rules.first_site
+    served = (donor_tasks != DEPOT) & (donor_tasks < jobs)
     shared = np.zeros((donor_routes[-1] + 1, base_routes[-1] + 1))  # tasks in common
     np.add.at(shared, (donor_routes[served], base_route_of[donor_tasks[served]]), 1)
     given, dropped = _matching_clusters(shared, random)
@@ -36,7 +37,10 @@ def exchange_routes(tasks: Tasks, base: Plan, donor: Plan, random: np.random.Gen
     present[arcs // 2] = True
     unplaced[present & (unplaced == 0)] = -1
     disturbed = np.union1d(base_tasks[~from_base], np.flatnonzero(is_given))
-    return Child(Plan(arcs, amounts), unplaced, disturbed[disturbed != DEPOT])
+    unplaced[np.isin(np.arange(count), disturbed, invert=True)] = -1  # declined by both
+    return Child(
+        Plan(arcs, amounts), unplaced, disturbed[(disturbed != DEPOT) & (disturbed < jobs)]
+    )
 
 
 def _route_numbers(plan: Plan) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from epose.jit import helper, inline, signed, unsigned
-from epose.search.routes import UNROUTED, Routes, adjust_route, connect, note_visit, set_arc
+from epose.search.edits import adjust_route
+from epose.search.routes import UNROUTED, Routes, connect, note_visit, set_arc
 from epose.tasks.definition import Tasks, flipped, link
 
 # Per visit: whether it changed, and whether each of its directions is best reached from the
@@ -75,4 +76,6 @@ def _turn_backwards_from(
         if index == before:
             break
         turn = turns[index].from_flipped[int(turn)] > 0
-    adjust_route(tasks, state, state.visits[before], 0, 0, change)
+    adjust_route(
+        tasks, state, state.visits[before], (unsigned(before), unsigned(after)), 0, 0, change
+    )

@@ -7,9 +7,10 @@ from typing import Protocol
 import numpy as np
 
 from epose.problem.instance import Instance, NodeInstance
-from epose.search.annealer import FleetProblem
-from epose.search.parameters import Moves, Schedule
+from epose.search.annealer import Annealer, FleetProblem
+from epose.search.parameters import RULED_SCHEDULE, Moves, Schedule
 from epose.search.population import FleetRun
+from epose.search.ruled_annealer import RuledAnnealer, RuledProblem
 from epose.search.single_tour import TourProblem, TourRun
 from epose.system.budget import Budget
 from epose.tasks.definition import Plan, Tasks, task_sources
@@ -18,6 +19,7 @@ from epose.tracking import Record, Tracker
 DEFAULT_SCHEDULE = Schedule()
 _SMALLEST_TOUR = 9  # below this there is no room for a double bridge
 _RECORDS = 400
+_LEAST_SHARE = 0.1  # of a time limit goes to the search, however long it took to get there
 # Threads wait for each other only here, and then all continue from the best working solution.
 _MEETINGS = np.linspace(0.5, 0.95, 10)
 
@@ -54,7 +56,21 @@ def prepare_runs(
         tour = TourProblem(tasks, _plane(instance), start)
         return [TourRun(tour, generator) for generator in generators]
     fleet = FleetProblem(tasks, 1 if tasks.single_route else instance.vehicles, start)
-    return [FleetRun(fleet, generator, Moves(), schedule) for generator in generators]
+    return [FleetRun(Annealer(fleet, one, Moves(), schedule), one) for one in generators]
+
+
+def prepare_ruled_runs(
+    tasks: Tasks,
+    given: Plan,
+    keeps_given: bool,
+    seed: int,
+    threads: int,
+    schedule: Schedule = RULED_SCHEDULE,
+) -> Sequence[Run]:
+    """With `keeps_given`, it costs something to move a job off its vehicle in `given`."""
+    builder, *generators = np.random.default_rng(seed).spawn(threads + 1)
+    problem = RuledProblem(tasks, given, keeps_given, builder)
+    return [FleetRun(RuledAnnealer(problem, one, schedule), one) for one in generators]
 
 
 def _plane(instance: Instance) -> np.ndarray | None:
@@ -87,13 +103,22 @@ class _Worker:
         while (progress := self.progress) < goal:
             observe(progress)
             count = min(self.run.chunk, (limit or 2**62) - self.done)
-            self.run.advance(count, progress, limit or max(1.0, self.done / (progress or 1)))
+            expected = max(1.0, self.done / (progress or 1))
+            if limit and (self.budget.seconds is None or not self.done):
+                expected = limit
+            self.run.advance(count, progress, expected)
             self.done += count
             self.publish()
 
 
-def search(runs: Sequence[Run], budget: Budget, tracker: Tracker) -> Plan | None:
-    """The best feasible plan. An iteration budget applies to each run."""
+def search(
+    runs: Sequence[Run], budget: Budget, tracker: Tracker, may_give_up: bool = False
+) -> Plan | None:
+    """The best feasible plan. An iteration budget applies to each run.
+
+    If it `may_give_up`, it does so when half of the budget has brought no feasible plan.
+    """
+    budget.leave(_LEAST_SHARE)
     first, *others = workers = [_Worker(run, budget) for run in runs]
     recorded = -1.0
 
@@ -112,6 +137,8 @@ def search(runs: Sequence[Run], budget: Budget, tracker: Tracker) -> Plan | None
                 first.work_until(goal, record_if_due)
                 for helper in helpers:
                     helper.result()
+                if may_give_up and all(run.best_cost == np.inf for run in runs):
+                    break
                 if others and first.progress < 1:
                     _follow_leader(runs)
         except BaseException:

@@ -7,18 +7,13 @@ import numpy as np
 
 from epose.jit import helper, inline, unsigned
 from epose.search.directions import redirect
+from epose.search.edits import settle
+from epose.search.exchange_prices import exchange_pays, reversal_pays
 from epose.search.parameters import Moves
+from epose.search.refitting import refit_route
 from epose.search.rewriting import Scratch, accept_all, rewrite_route
-from epose.search.routes import (
-    UNROUTED,
-    Routes,
-    penalty,
-    route_value,
-    set_arc,
-    settle,
-)
+from epose.search.routes import UNROUTED, Routes, set_arc
 from epose.tasks.definition import Tasks, flipped
-from epose.tasks.distances import distance
 from epose.tasks.random import below, uniform
 
 
@@ -33,11 +28,13 @@ def sweep(
     random: np.ndarray,
 ) -> None:
     """Offer every visit a link to each of its nearest neighbours, under the annealing rule."""
-    for route in range(len(state.routes)):
-        redirect(tasks, state, scratch.turns, unsigned(route), unsigned(route))
-        settle(tasks, state, True)
+    for number in range(len(state.routes)):
+        route = unsigned(number)
+        redirect(tasks, state, scratch.turns, route, route)
+        refit_route(tasks, state, moves, random, number)
+        settle(tasks, state, state.ledger.value <= state.ledger.accepted_value)
         size = _collect(tasks, state, scratch, 0, route, route, False)
-        rewrite_route(tasks, state, scratch, route, 0, size)
+        rewrite_route(tasks, state, scratch, route, scratch.order[:size])
     for task in range(1, len(neighbours)):
         own = state.first_visit[task]
         own += below(random, state.first_visit[task + 1] - own)
@@ -62,55 +59,16 @@ def _offer(
         first = state.visits[own].prev if kind == 2 else unsigned(own)
         second = unsigned(theirs) if kind == 1 else state.visits[theirs].prev
         if state.visits[first].route != state.visits[second].route:
-            if _exchange_cost(tasks, state, scratch, first, second, kind > 0) < allowance:
+            if exchange_pays(tasks, state, scratch, first, second, kind > 0, allowance):
                 _exchange(tasks, state, scratch, first, second, kind > 0)
                 return allowance
-        elif kind and first != second and _relink_cost(tasks, state, first, second, True) < 0:
+        elif kind and first != second:
             if scratch.prefixes[first].place > scratch.prefixes[second].place:
                 first, second = second, first
-            _reverse(tasks, state, scratch, first, second)
-            return allowance
+            if reversal_pays(tasks, state, first, second):
+                _reverse(tasks, state, scratch, first, second)
+                return allowance
     return 0.0
-
-
-@inline
-def _new_links(
-    tasks: Tasks, state: Routes, first: int, second: int, head_to_head: bool
-) -> tuple[float, float]:
-    one, other = state.visits[first], state.visits[second]
-    one_tail, other_tail = state.visits[one.next].entry, state.visits[other.next].entry
-    target, origin = (other.exit, one_tail) if head_to_head else (other_tail, other.exit)
-    end = other_tail if head_to_head else one_tail
-    return distance(tasks.distances, one.exit, target), distance(tasks.distances, origin, end)
-
-
-@inline
-def _relink_cost(tasks: Tasks, state: Routes, first: int, second: int, head_to_head: bool) -> float:
-    one_link, other_link = _new_links(tasks, state, first, second, head_to_head)
-    return one_link + other_link - (state.visits[first].gap + state.visits[second].gap)
-
-
-@inline
-def _exchange_cost(
-    tasks: Tasks, state: Routes, scratch: Scratch, first: int, second: int, head_to_head: bool
-) -> float:
-    """Each route is a head and a tail. Heads take the other's tail, or join each other."""
-    ledger, visits = state.ledger, state.visits
-    one, other = state.routes[visits[first].route], state.routes[visits[second].route]
-    head, other_head = scratch.prefixes[first], scratch.prefixes[second]
-    one_link, other_link = _new_links(tasks, state, first, second, head_to_head)
-    size, load, length = other_head.place, other_head.load, other_head.length
-    if not head_to_head:
-        size, load = other.size - size, other.load - load
-        length = other.travel + other.duration - length - visits[second].gap
-    size, load, length = head.place + size, head.load + load, head.length + one_link + length
-    travel = one.travel + other.travel + one_link + other_link
-    travel -= visits[first].gap + visits[second].gap
-    rest = travel + one.duration + other.duration - length
-    value = travel + tasks.route_cost * (1 + (0 < size < one.size + other.size))
-    value += penalty(tasks, ledger, load, length)
-    value += penalty(tasks, ledger, one.load + other.load - load, rest)
-    return value - route_value(tasks, ledger, one) - route_value(tasks, ledger, other)
 
 
 @helper
@@ -128,8 +86,8 @@ def _exchange(
         middle = _collect(tasks, state, scratch, end, second, other, False)
         end = _collect(tasks, state, scratch, middle, other, after_second, False)
         end = _collect(tasks, state, scratch, end, first, one, False)
-    rewrite_route(tasks, state, scratch, one, 0, middle)
-    rewrite_route(tasks, state, scratch, other, middle, end)
+    rewrite_route(tasks, state, scratch, one, scratch.order[:middle])
+    rewrite_route(tasks, state, scratch, other, scratch.order[middle:end])
 
 
 @helper
@@ -138,7 +96,7 @@ def _reverse(tasks: Tasks, state: Routes, scratch: Scratch, first: int, second: 
     end = _collect(tasks, state, scratch, 0, route, state.visits[first].next, False)
     end = _collect(tasks, state, scratch, end, first, state.visits[second].next, True)
     end = _collect(tasks, state, scratch, end, second, route, False)
-    rewrite_route(tasks, state, scratch, route, 0, end)
+    rewrite_route(tasks, state, scratch, route, scratch.order[:end])
 
 
 @helper

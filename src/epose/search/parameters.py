@@ -1,6 +1,5 @@
 """The engine's parameters."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -13,20 +12,25 @@ class Moves(NamedTuple):
     stray_chance: float = 0.3  # that a ruined route loses one more visit, from anywhere
     top_up_chance: float = 0.7  # that a split task first fills up a route that already visits it
     blink: float = 0.03  # chance of overlooking a position
-    # Directions are re-chosen if the result is within this many typical gaps of being accepted.
-    # `Annealer` turns it into a cost for the kernels.
-    turn_slack: float = 4.0
+    # Directions, reloads and vehicles are chosen afresh if the result is within this many typical
+    # gaps of being accepted. `Annealer` turns it into a cost for the kernels.
+    slack: float = 4.0
+    redirects: bool = False  # some tasks have two directions
     neighbours: int = 20  # a task is tried beside this many of its nearest
     short_route: int = 25  # a ruined route up to this size is searched in full
     other_routes: int = 30  # unruined routes that are checked for room, per task
     stay_near: float = 0.8  # chance that a ruin starts beside the last one, which suits the cache
     exchange_every: float = 1.0  # iterations per task between sweeps of tail exchanges
     exchange_neighbours: int = 8
-
-    def steered_to(self, point: Sequence[float]) -> "Moves":
-        """With the ruin's size and shape taken from a tuner's point in the unit cube."""
-        size, length, stray = point
-        return self._replace(strings=1.5 + 2 * size, max_string=3 * 5**length, stray_chance=stray)
+    # These matter under rules only.
+    window_orders: int = 0  # weight, against 11 for the rest, of reinserting by time windows
+    recalled: int = 20  # declined jobs among up to so many neighbours of the ruin are offered again
+    prize_noise: float = 2.0  # at most, as a share of an optional job's prize
+    opening_chance: float = 0.0  # that the first job put back gets a vehicle of its own
+    vehicle_blink: float = 0.3  # chance of overlooking a vehicle type for a new route
+    retype_chance: float = 0.0  # that a ruined route tries another vehicle type
+    drop_chance: float = 0.3  # that a ruined route sheds the reloads it can now do without
+    thorough_chance: float = 0.1  # that a required job tries every position before it is declined
 
 
 class Schedule(NamedTuple):
@@ -48,4 +52,12 @@ class Schedule(NamedTuple):
     max_members: int = 24
     child_heat: float = 0.5
     child_effort: float = 150.0  # per disturbed task
-    tuned: bool = False  # let ERW-KDE steer the ruin, instead of `Moves`
+    squeeze: float = 0.05  # how far below the best longest duration a balancing run starts to aim
+
+
+RULED_SCHEDULE = Schedule()
+
+
+def ruled_moves(is_timed: bool, is_mixed: bool) -> Moves:
+    """For instances with rules, which may have time windows, and several types of vehicle."""
+    return Moves(window_orders=3 * is_timed, opening_chance=0.01, retype_chance=0.05 * is_mixed)

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.search.annealer import Annealer, FleetProblem
+from epose.search.annealer import Annealer
 from epose.search.crossover import exchange_routes
-from epose.search.parameters import Moves, Schedule
 from epose.tasks.definition import DEPOT, Plan
 
 _DECIDE_AT = 0.02  # by this progress the number of iterations can be foreseen
@@ -23,23 +22,15 @@ class Member(NamedTuple):
 
 
 class FleetRun:
-    chunk = 1000  # iterations between looks at the clock
-
-    def __init__(
-        self,
-        problem: FleetProblem,
-        generator: np.random.Generator,
-        moves: Moves,
-        schedule: Schedule,
-    ) -> None:
-        self.problem, self.generator, self.schedule = problem, generator, schedule
-        self.annealer = Annealer(problem, generator, moves, schedule)
-        self.size = len(problem.all_tasks)
+    def __init__(self, annealer: Annealer, generator: np.random.Generator) -> None:
+        self.annealer, self.generator, self.chunk = annealer, generator, annealer.chunk
+        self.problem, self.schedule = annealer.problem, annealer.schedule
+        self.size = len(self.problem.all_tasks)
         self.members: list[Member] = []
         self.founders, self.decided = 1, False
         self.parent: int | None = None  # of the child that is being annealed
         self.length = np.inf  # of the present annealing, if it is one of several
-        self.fallback = Member(np.inf, problem.start)
+        self.fallback = Member(np.inf, self.problem.start)
 
     @property
     def cost(self) -> float:
@@ -81,6 +72,7 @@ class FleetRun:
         coldest = min(schedule.coldest, hottest / 4)
         # Stopping while still warm would leave a large solution full of small faults.
         quench = min(1.0, 0.05 + (1 - stage) / schedule.quench_share)
+        self.annealer.follow(progress, stage)
         self.annealer.run(count, quench * hottest * (coldest / hottest) ** stage)
 
     def _decide(self, expected_iterations: float) -> None:

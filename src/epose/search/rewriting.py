@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, unsigned
+from epose.jit import helper
 from epose.search.directions import TURNS
-from epose.search.routes import Routes, connect, revalue
+from epose.search.edits import revalue
+from epose.search.evaluators import retotal
+from epose.search.routes import Routes, connect
 from epose.tasks.definition import Tasks
 
 # Totals from the depot up to and including a visit.
@@ -26,12 +28,12 @@ def empty_scratch(state: Routes) -> Scratch:
 
 @helper
 def rewrite_route(
-    tasks: Tasks, state: Routes, scratch: Scratch, index: int, start: int, end: int
+    tasks: Tasks, state: Routes, scratch: Scratch, index: int, order: np.ndarray
 ) -> None:
-    """Make a route of `scratch.order[start:end]`, with fresh totals."""
-    route, before = state.routes[index], unsigned(index)
+    """Make a route of the visits in `order`, with fresh totals."""
+    route, before = state.routes[index], index
     route.size, route.load, route.travel, route.duration = 0, 0, 0.0, 0.0
-    for current in scratch.order[start:end]:
+    for current in order:
         visit, prefix = state.visits[current], scratch.prefixes[current]
         visit.route = index
         route.size += 1
@@ -42,6 +44,7 @@ def rewrite_route(
         prefix.length = route.travel + route.duration
         before = current
     route.travel += connect(tasks, state, before, index)
+    retotal(tasks, state, index, index, 0)
 
 
 @helper

@@ -1,7 +1,7 @@
-"""The engine's working solution: linked routes that can be changed and taken back in O(1).
+"""The engine's working solution: linked routes, with a log of what differs from the accepted one.
 
 Visit r < R is route r's depot, and closes its ring. Every task owns a fixed range of further
-visits: one, or several if it can be split.
+visits: one, or several if it can be split or is a reload site.
 """
 
 from typing import Any, NamedTuple
@@ -24,23 +24,37 @@ VISIT = np.dtype(
     ],
     align=True,
 )
-ROUTE = np.dtype(
-    [("load", np.int64), ("size", np.int64), ("travel", np.float64), ("duration", np.float64)]
+_SUMS = [("load", np.int64), ("size", np.int64), ("travel", np.float64), ("duration", np.float64)]
+ROUTE = np.dtype(_SUMS)
+RULED_ROUTE = np.dtype(
+    [
+        *_SUMS,
+        ("kind", np.int64),  # its vehicle type
+        *((name, np.float64) for name in ("cost", "overload", "overlength", "lateness", "elapsed")),
+    ]
 )
 LEDGER = np.dtype(
     [
         *((name, np.float64) for name in ("value", "accepted_value", "best_cost")),
-        *((name, np.float64) for name in ("load_penalty", "length_penalty")),
-        *((name, np.int64) for name in ("overloaded", "overlong")),  # accepted routes that are
+        *((name, np.float64) for name in ("load_penalty", "length_penalty", "time_penalty")),
+        ("breach_penalty", np.float64),  # for any route beyond a limit; with rules only
+        # To balance routes: durations above the ceiling have a price, and the longest a weight.
+        *((name, np.float64) for name in ("ceiling", "ceiling_penalty", "longest_weight")),
+        *((name, np.float64) for name in ("longest", "best_longest")),
+        ("prize_factor", np.float64),  # this iteration overrates optional jobs so much
+        ("opens_route", np.int64),  # and gives its first job a vehicle of its own, if 1
+        *((name, np.int64) for name in ("overloaded", "overlong", "late")),  # accepted routes
         *((name, np.int64) for name in ("changed_visits", "changed_routes", "removed", "cuts")),
         *((name, np.int64) for name in ("spare_route", "seed_task", "best_size", "since_saved")),
     ]
 )
+# Positions to try: after visit `start`, and after each of the `count - 1` that follow it.
+STRETCH = np.dtype([("start", np.uint32), ("count", np.uint32)])
 
 
 class Routes(NamedTuple):
     visits: np.ndarray  # VISIT
-    routes: np.ndarray  # ROUTE
+    routes: np.ndarray  # ROUTE or RULED_ROUTE
     first_visit: np.ndarray  # (T + 1,) task t owns first_visit[t]..first_visit[t + 1]
     ledger: Any  # one LEDGER record; "value" is the variable cost plus penalties
     # The last accepted solution, and where the working one differs from it.
@@ -53,7 +67,9 @@ class Routes(NamedTuple):
     removed: np.ndarray
     owed: np.ndarray  # (T,) units; -1 unless the task is among the removed
     cuts: np.ndarray
+    stretches: np.ndarray  # STRETCH
     best: np.ndarray  # (2, n) arcs and amounts of the best feasible plan
+    segments: Any = None  # `Segments`, with rules
 
 
 def empty_routes(tasks: Tasks, route_count: int, start: Plan) -> Routes:
@@ -61,40 +77,30 @@ def empty_routes(tasks: Tasks, route_count: int, start: Plan) -> Routes:
     if tasks.splittable:
         parts = -(-tasks.demand // tasks.capacity) + _SPARE_PARTS
         parts = np.maximum(parts, np.bincount(start.arcs // 2))
+    if tasks.rules is not None:
+        parts[tasks.rules.first_site :] = tasks.rules.first_site
     parts[DEPOT] = 0
     first_visit = route_count + np.append(0, parts.cumsum())
     count = int(first_visit[-1])
     ledger = np.zeros(1, LEDGER)[0]
-    ledger["best_cost"], ledger["seed_task"] = np.inf, 1
+    ledger["best_cost"], ledger["ceiling"], ledger["seed_task"] = np.inf, np.inf, 1
+    route = ROUTE if tasks.rules is None else RULED_ROUTE
     return Routes(
         np.zeros(count, VISIT),
-        np.zeros(route_count, ROUTE),
+        np.zeros(route_count, route),
         first_visit,
         ledger,
         np.zeros(count, VISIT),
-        np.zeros(route_count, ROUTE),
-        np.zeros(8 * count + 64, np.uint32),
+        np.zeros(route_count, route),
+        np.zeros(16 * count + 64, np.uint32),
         np.zeros(route_count, np.uint32),
         np.zeros(route_count, bool),
         np.zeros(len(parts), np.int64),
         np.full(len(parts), -1),
         np.zeros(MAX_STRINGS, np.uint32),
+        np.zeros(2 * count + MAX_STRINGS, STRETCH),
         np.zeros((2, count), np.int64),
     )
-
-
-@inline
-def penalty(tasks: Tasks, ledger: Any, load: int, length: float) -> float:
-    overload = ledger.load_penalty * max(load - tasks.capacity, 0)
-    return overload + ledger.length_penalty * max(length - tasks.max_length, 0.0)
-
-
-@inline
-def route_value(tasks: Tasks, ledger: Any, route: Any) -> float:
-    if route.size == 0:
-        return 0.0
-    length = route.travel + route.duration
-    return route.travel + tasks.route_cost + penalty(tasks, ledger, route.load, length)
 
 
 @inline
@@ -126,35 +132,6 @@ def note_route(state: Routes, index: int) -> None:
 
 
 @inline
-def adjust_route(
-    tasks: Tasks, state: Routes, visit: Any, size: int, load: int, travel: float
-) -> None:
-    """Book `size` more visits like this one, and changes of load and travel, on its route."""
-    route, ledger = state.routes[visit.route], state.ledger
-    note_route(state, visit.route)
-    ledger.value -= route_value(tasks, ledger, route)
-    route.size += size
-    route.load += load
-    route.travel += travel
-    route.duration += size * tasks.duration[visit.arc >> 1]
-    ledger.value += route_value(tasks, ledger, route)
-
-
-@inline
-def remove(tasks: Tasks, state: Routes, index: int) -> None:
-    """Take a visit out, and add its amount to what its task is owed."""
-    visit = state.visits[index]
-    before, after = visit.prev, visit.next
-    note_visit(state, before)
-    note_visit(state, index)
-    note_visit(state, after)
-    old = state.visits[before].gap + visit.gap
-    adjust_route(tasks, state, visit, -1, -visit.amount, connect(tasks, state, before, after) - old)
-    visit.route = UNROUTED
-    owe(state, visit.arc >> 1, visit.amount)
-
-
-@inline
 def owe(state: Routes, task: int, amount: int) -> None:
     if state.owed[task] < 0:
         state.owed[task] = 0
@@ -164,56 +141,23 @@ def owe(state: Routes, task: int, amount: int) -> None:
 
 
 @inline
-def insert(tasks: Tasks, state: Routes, index: int, arc: int, amount: int, before: int) -> None:
-    visit, after = state.visits[index], state.visits[before].next
-    note_visit(state, before)
-    note_visit(state, index)
-    note_visit(state, after)
-    set_arc(tasks, visit, arc)
-    visit.amount, visit.route = amount, state.visits[before].route
-    old = state.visits[before].gap
-    new = connect(tasks, state, before, index) + connect(tasks, state, index, after)
-    adjust_route(tasks, state, visit, 1, amount, new - old)
+def free_visit(state: Routes, task: int) -> int:
+    """One of the task's visits that is on no route, or -1."""
+    for index in range(state.first_visit[task], state.first_visit[task + 1]):
+        if state.visits[index].route == UNROUTED:
+            return index
+    return -1
 
 
 @inline
-def settle(tasks: Tasks, state: Routes, accept: bool) -> None:
-    """Keep the changes since the last call, or take them back."""
+def spare_route(state: Routes) -> int:
+    """An empty route, if there is one."""
     ledger = state.ledger
-    for index in state.changed_visits[: ledger.changed_visits]:
-        if accept:
-            state.accepted_visits[index] = state.visits[index]
-        else:
-            state.visits[index] = state.accepted_visits[index]
-    for index in state.changed_routes[: ledger.changed_routes]:
-        state.route_changed[index] = False
-        if accept:
-            count_violations(tasks, ledger, state.accepted_routes[index], -1)
-            count_violations(tasks, ledger, state.routes[index], 1)
-            state.accepted_routes[index] = state.routes[index]
-        else:
-            state.routes[index] = state.accepted_routes[index]
-    for task in state.removed[: ledger.removed]:
-        state.owed[task] = -1
-    ledger.value = ledger.accepted_value = ledger.value if accept else ledger.accepted_value
-    ledger.changed_visits = ledger.changed_routes = ledger.removed = ledger.cuts = 0
-
-
-@inline
-def count_violations(tasks: Tasks, ledger: Any, route: Any, sign: int) -> None:
-    ledger.overloaded += sign * (route.load > tasks.capacity)
-    ledger.overlong += sign * (route.travel + route.duration > tasks.max_length)
-
-
-@helper
-def revalue(tasks: Tasks, state: Routes) -> None:
-    """Total the routes afresh, after the penalties have changed. Nothing may be unsettled."""
-    ledger = state.ledger
-    ledger.value, ledger.overloaded, ledger.overlong = 0.0, 0, 0
-    for index in range(len(state.routes)):
-        ledger.value += route_value(tasks, ledger, state.routes[index])
-        count_violations(tasks, ledger, state.routes[index], 1)
-    ledger.accepted_value = ledger.value
+    for _ in range(len(state.routes)):
+        if state.routes[ledger.spare_route].size == 0:
+            break
+        ledger.spare_route = (ledger.spare_route + 1) % len(state.routes)
+    return ledger.spare_route
 
 
 @helper

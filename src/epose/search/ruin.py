@@ -3,8 +3,9 @@
 import numpy as np
 
 from epose.jit import inline, unsigned
+from epose.search.edits import remove
 from epose.search.parameters import Moves
-from epose.search.routes import UNROUTED, Routes, remove
+from epose.search.routes import UNROUTED, Routes
 from epose.tasks.definition import Tasks
 from epose.tasks.random import below, uniform
 

@@ -7,10 +7,10 @@ from epose.jit import kernel
 from epose.search.construction import greedy_plan
 from epose.search.lin_kernighan import Graph, descend, keep_if_best, kick_and_repair
 from epose.search.tour import tour_of
-from epose.tasks.costs import total_cost
+from epose.tasks.costs import leg_lengths, total_cost
 from epose.tasks.definition import Plan, Tasks
 from epose.tasks.distances import Distances, distance
-from epose.tasks.neighbours import nearest_tasks
+from epose.tasks.neighbours import nearest_tasks, usual_length
 from epose.tasks.random import random_state
 
 NEAREST = 5
@@ -25,7 +25,7 @@ class TourProblem:
     def __init__(self, tasks: Tasks, plane: np.ndarray | None, start: Plan | None = None) -> None:
         self.tasks, size = tasks, len(tasks.demand)
         self.start = start = start or greedy_plan(tasks)
-        self.mean_edge = total_cost(tasks, start.arcs) / size
+        self.mean_edge = usual_length(leg_lengths(tasks, start.arcs)[:, None])
         candidates = _shortest_per_node(tasks.distances, _pairs(tasks, plane), size, CANDIDATES)
         self.graph = Graph(tasks.distances, *candidates, tasks.reversible, 1e-10 * self.mean_edge)
 

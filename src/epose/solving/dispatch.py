@@ -9,7 +9,7 @@ from epose.carp.sahid_settings import SahidSettings
 from epose.problem.instance import Instance, NodeInstance
 from epose.solving.methods import SAHID_METHODS
 from epose.system.budget import Budget
-from epose.tasks.costs import longest_route, total_cost
+from epose.tasks.costs import leg_lengths, longest_route, total_cost
 from epose.tasks.definition import DEPOT, Plan, Tasks
 from epose.tracking import Tracker
 
@@ -27,10 +27,40 @@ class Solver:
     policy: Any = None
     sahid: SahidSettings = field(default_factory=SahidSettings)
 
+    @property
+    def has_fallback(self) -> bool:
+        """Where `run` finds no plan, `run_under_rules` can find a partial one."""
+        return self.method in ("search", "hybrid") and self.instance.problem in ("cvrp", "carp")
+
     def run(self, tasks: Tasks, start_seed: int) -> Plan | None:
+        plan = self._any_plan(tasks, start_seed)
+        if plan is not None and tasks.no_way < np.inf:
+            return plan if leg_lengths(tasks, plan.arcs).max() < tasks.no_way else None
+        return plan
+
+    def run_under_rules(self, tasks: Tasks, given: Plan, keeps_given: bool) -> Plan:
+        from epose.search.engine import prepare_ruled_runs, search
+
+        self._close_budget()
+        runs = prepare_ruled_runs(tasks, given, keeps_given, self.seed, self.threads)
+        plan = search(runs, self.budget, self.tracker)
+        assert plan is not None  # it starts from a feasible one
+        return plan
+
+    def do_nothing(self) -> Plan:
+        self.tracker.record(self.budget.moment(0) | {"cost": 0, "best": 0})
+        arcs = np.full(int(self.instance.problem == "tsp"), DEPOT)
+        return Plan(arcs, np.zeros_like(arcs))
+
+    def _close_budget(self) -> None:
+        from epose.search.engine import default_seconds
+
+        if self.budget.is_open:
+            self.budget.seconds = self.budget.elapsed + default_seconds(self.instance)
+
+    def _any_plan(self, tasks: Tasks, start_seed: int) -> Plan | None:
         if len(tasks.demand) == 1:
-            self.tracker.record(self.budget.moment(0) | {"cost": 0, "best": 0})
-            return Plan.unsplit(tasks, np.full(int(self.instance.problem == "tsp"), DEPOT))
+            return self.do_nothing()
         if self.method in SAHID_METHODS:
             return self._sahid(tasks, start_seed)
         if self.method == "policy":
@@ -49,16 +79,15 @@ class Solver:
         return plan if longest_route(tasks, plan.arcs) <= tasks.max_length else None
 
     def _search(self, tasks: Tasks) -> Plan | None:
-        from epose.search.engine import default_seconds, prepare_runs, search
+        from epose.search.engine import prepare_runs, search
 
+        self._close_budget()
         budget, start = self.budget, None
-        if budget.is_open:
-            budget.seconds = budget.elapsed + default_seconds(self.instance)
         if self.method == "hybrid":
             share = budget.seconds and _POLICY_SHARE * budget.seconds
             start = self._decode(tasks, Budget(share), Tracker())
         runs = prepare_runs(self.instance, tasks, self.seed, self.threads, start)
-        return search(runs, budget, self.tracker)
+        return search(runs, budget, self.tracker, self.has_fallback)
 
     def _decode(self, tasks: Tasks, budget: Budget, tracker: Tracker) -> Plan:
         from epose.policy.planning import policy_plans

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
+from weakref import WeakSet
 
 from epose.carp.sahid_settings import SahidSettings
 from epose.errors import NoSolutionFound, require
@@ -14,13 +15,13 @@ from epose.solving.dispatch import Solver
 from epose.solving.method_choice import choose_method
 from epose.solving.methods import SAHID_METHODS
 from epose.solving.result import Result
-from epose.solving.warm_up import prepared_tasks
+from epose.solving.unchecked import unchecked_solution
 from epose.system.budget import Budget
-from epose.tasks.plans import plan_to_solution
 from epose.tracking import Callback, History, Tracker
 
 MAX_THREADS = 256
 _LOADING_SHARE = 0.25
+_charged: WeakSet[Instance] = WeakSet()  # whose reading a solve has already paid for
 
 
 def solve(
@@ -39,9 +40,11 @@ def solve(
 ) -> Result:
     """The best solution found within the limit, checked. Ctrl-C ends the search early.
 
-    With `count_loading`, `time_limit` includes the time that `read` took, and gives up to a quarter
-    to loading or compiling the kernels, which only a first call does. With no limit, a short one
-    follows from the instance's size. SAHiD runs that share a `start_seed` share their start.
+    With `count_loading`, `time_limit` includes the time that `read` took, in an instance's first
+    solve, and gives up to a quarter to loading or compiling the kernels, which only a first call
+    does. With no limit, a short one follows from the instance's size. SAHiD runs that share a
+    `start_seed` share their start. If required work does not fit, `NoSolutionFound.result` holds
+    the best partial plan.
     """
     require(
         isinstance(instance, NodeInstance | ArcInstance),
@@ -63,18 +66,22 @@ def solve(
 
     budget.started = time.perf_counter()
     if count_loading:
-        budget.started -= instance.read_seconds
+        budget.started -= instance.read_seconds * (instance not in _charged)
+        _charged.add(instance)
         budget.loading_allowance = _LOADING_SHARE * (time_limit or 0)
     budget.keep_back(checking_seconds(instance))
-    tasks = prepared_tasks(instance, method, budget)
     with solver.tracker, budget.ending_on(signal.SIGINT):
-        plan = solver.run(tasks, solver.seed if start_seed is None else start_seed)
-    if plan is None:
-        raise NoSolutionFound(
-            "no solution within the fleet and length limits was found; "
-            "allow more time, more vehicles or longer routes"
-        )
-    solution = check(instance, plan_to_solution(instance, plan))
-    return Result(
+        found = unchecked_solution(solver, start_seed)
+    solution = check(instance, found, partial=True)
+    result = Result(
         instance, solution, history.records, method, int(seed), budget.elapsed, budget.interrupted
     )
+    if missing := sum(job.required for job in solution.unserved):
+        what = "stop" if isinstance(instance, NodeInstance) else "edge"
+        raise NoSolutionFound(
+            f"no solution within the fleet and its limits was found: the best plan leaves out "
+            f"{missing:,} required {what}{'s' * (missing > 1)}; "
+            "allow more time, more vehicles or longer routes",
+            result,
+        )
+    return result

@@ -66,6 +66,11 @@ class Budget:
         if self.seconds is not None:
             self.seconds = max(self.seconds - seconds, self.seconds / 2)
 
+    def leave(self, share: float) -> None:
+        """Move the limit, if need be, so that this share of it is still to come."""
+        if self.seconds is not None:
+            self.seconds = max(self.seconds, self.elapsed + share * self.seconds)
+
     @contextmanager
     def loading(self) -> Iterator[None]:
         """Time spent inside counts only while the allowance for it lasts."""

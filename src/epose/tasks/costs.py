@@ -22,6 +22,15 @@ def total_cost(tasks: Tasks, routes: np.ndarray) -> float:
 
 
 @kernel
+def leg_lengths(tasks: Tasks, routes: np.ndarray) -> np.ndarray:
+    """The deadheading before each arc."""
+    lengths = np.empty(len(routes))
+    for position in range(len(routes)):
+        lengths[position] = link(tasks, routes[position - 1], routes[position])
+    return lengths
+
+
+@kernel
 def longest_route(tasks: Tasks, routes: np.ndarray) -> float:
     longest, length, before = 0.0, 0.0, DEPOT
     for arc in routes:

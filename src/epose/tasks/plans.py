@@ -10,18 +10,22 @@ from epose.tasks.definition import DEPOT, Plan, task_sources, usable_arcs
 def plan_to_solution(instance: Instance, plan: Plan, sources: np.ndarray | None = None) -> Solution:
     """The unchecked solution. `sources` is for plans that number their tasks another way."""
     sources = task_sources(instance) if sources is None else sources
-    ends = np.flatnonzero(plan.arcs == DEPOT).tolist()
-    parts = [slice(start + 1, end) for start, end in zip([-1, *ends], ends, strict=False)]
+    parts = route_slices(plan)
     if isinstance(instance, ArcInstance):
         arcs = np.append([0, 0], usable_arcs(instance, sources[1:]))[plan.arcs]
-        routes = [_edge_route(instance, arcs[part]) for part in parts]
+        routes = [edge_route(instance, arcs[part]) for part in parts]
     else:
         nodes = sources[plan.arcs // 2]
         routes = [_stop_route(instance, nodes[part], plan.amounts[part]) for part in parts]
     return Solution(instance.problem, routes)
 
 
-def _edge_route(instance: ArcInstance, arcs: np.ndarray) -> Route:
+def route_slices(plan: Plan) -> list[slice]:
+    ends = np.flatnonzero(plan.arcs == DEPOT).tolist()
+    return [slice(start + 1, end) for start, end in zip([-1, *ends], ends, strict=False)]
+
+
+def edge_route(instance: ArcInstance, arcs: np.ndarray) -> Route:
     network, ids = instance.network, instance.ids
     rows = zip(arcs.tolist(), network.tails[arcs], network.heads[arcs], strict=True)
     return Route(edges=[Served(arc // 2, ids[tail], ids[head]) for arc, tail, head in rows])

@@ -1,0 +1,147 @@
+"""A problem with rules, and an annealer on it.
+
+Under hard limits a job that fits nowhere is declined, so every solution is a feasible plan, though
+perhaps a partial one. The first plan is built that way. Soft limits then find better ones, and a
+run that has not served all required work by its middle goes back to hard limits.
+"""
+
+import numpy as np
+
+from epose.search.annealer import Annealer, FleetProblem
+from epose.search.construction import greedy_plan
+from epose.search.parameters import RULED_SCHEDULE, Moves, Schedule, ruled_moves
+from epose.tasks.definition import DEPOT, Plan, Tasks
+from epose.tasks.neighbours import nearest_tasks, typical_gap
+from epose.tasks.plans import route_slices
+from epose.tasks.timely_neighbours import by_timeliness, usual_pace
+
+_NEIGHBOURS = 64
+_CANDIDATES = 3  # per neighbour, where time windows decide among them
+_HARD_PENALTY = 1e3  # times the usual; the price of a breach does the rest
+_BREACH = 10  # times the highest prize
+_HARDEN_AT = 0.5
+_MOVE_COST = 2.0  # typical gaps, for a job that leaves its given vehicle
+_LONGEST_WEIGHT = 1e3  # the longest duration, against the cost
+
+
+class RuledProblem(FleetProblem):
+    def __init__(
+        self, tasks: Tasks, given: Plan, keeps_given: bool, generator: np.random.Generator
+    ) -> None:
+        rules, self.tasks = tasks.rules, tasks
+        self.all_tasks = np.arange(1, rules.first_site)
+        jobs = tasks._replace(rules=None, demand=tasks.demand[: rules.first_site])
+        self.is_timed = bool(np.isfinite(rules.tasks["closes"][self.all_tasks]).any())
+        near = nearest_tasks(
+            jobs, self.all_tasks, _NEIGHBOURS * (_CANDIDATES if self.is_timed else 1)
+        )
+        near = np.vstack([near[:1], near])
+        self.order = greedy_plan(jobs, near).arcs[:-1] // 2
+        self.neighbours = (by_timeliness(tasks, near) if self.is_timed else near)[
+            :, :_NEIGHBOURS
+        ].copy()
+        self.pace = usual_pace(tasks, near)
+        vehicles = rules.vehicles
+        self.rate = (
+            float((vehicles["distance_cost"] + vehicles["time_cost"] * self.pace).mean()) or 1.0
+        )
+        gap = typical_gap(jobs, self.neighbours) or float(tasks.duration.mean()) or 1.0
+        self.scale = self.rate * gap
+        self.refits = len(vehicles) > 1 or bool(vehicles["reloads"].any())
+        if keeps_given:
+            self._price_moves(given)
+        self.route_count = min(int(vehicles["count"].sum()), len(self.all_tasks))
+        self.start, self.ceiling, self.longest_weight = given, np.inf, 0.0
+        self._build(generator)
+
+    def _price_moves(self, given: Plan) -> None:
+        assignment = self.tasks.rules.assignment
+        for part in route_slices(given):
+            jobs = np.intersect1d(given.arcs[part] // 2, self.all_tasks)
+            others = np.arange(len(assignment)) != given.amounts[part.stop]
+            assignment[np.ix_(others, jobs)] += _MOVE_COST * self.scale
+
+    def _build(self, generator: np.random.Generator) -> None:
+        builder, given = RuledAnnealer(self, generator, RULED_SCHEDULE), self.start
+        self.start = builder.completed(given)
+        if self.tasks.rules.balance and len(self.start.arcs):
+            routes = builder.state.routes
+            if total := routes["elapsed"].sum():
+                self.longest_weight = (
+                    _LONGEST_WEIGHT * (routes["cost"].sum() or 1) * len(routes) / total
+                )
+                builder.ledger["ceiling"] = total / len(routes)
+                self.start = builder.completed(given)
+        used = int((self.start.arcs == DEPOT).sum())
+        if not self.tasks.rules.balance:
+            self.route_count = min(self.route_count, 2 * used + 8)
+
+    def usual_penalties(self) -> dict[str, float]:
+        loads = self.tasks.rules.loads[self.all_tasks, 0].max(axis=1)
+        fixed = self.tasks.rules.vehicles["fixed_cost"] / self.tasks.rules.capacity[:, 0].clip(1)
+        return {
+            "load_penalty": self.scale / max(1.0, loads.mean()) + fixed.mean(),
+            "length_penalty": self.rate,
+            "time_penalty": self.rate / (self.pace or 1),
+        }
+
+
+class RuledAnnealer(Annealer):
+    chunk = 250
+    problem: RuledProblem
+
+    def __init__(
+        self, problem: RuledProblem, generator: np.random.Generator, schedule: Schedule
+    ) -> None:
+        moves: Moves = ruled_moves(problem.is_timed, len(problem.tasks.rules.vehicles) > 1)
+        super().__init__(problem, generator, moves, schedule)
+
+    def _begin(self) -> None:
+        self.ledger["longest_weight"], self.ledger["prize_factor"] = self.problem.longest_weight, 1
+        self.ledger["ceiling_penalty"] = self.usual_penalties["time_penalty"]
+        self._set_softness(False)
+        self.restart(self.problem.start)
+        self.has_served_all = self._serves_all()
+        is_small = len(self.problem.all_tasks) <= self.schedule.soft_up_to
+        self._set_softness(is_small or not self.has_served_all)
+
+    def _set_softness(self, is_soft: bool) -> None:
+        super()._set_softness(is_soft)
+        self.ledger["breach_penalty"] = 0
+        if not is_soft:
+            rules = self.tasks.rules
+            self.ledger["breach_penalty"] = _BREACH * max(
+                rules.required_prize, rules.tasks["prize"].max()
+            )
+            for name, usual in self.usual_penalties.items():
+                self.ledger[name] = usual * _HARD_PENALTY
+
+    def _serves_all(self) -> bool:
+        return bool(self.best_cost < self.tasks.rules.required_prize)
+
+    def completed(self, given: Plan) -> Plan:
+        """The routes of `given` that keep the rules, with all other jobs inserted if they fit."""
+        moves = self.moves
+        self.moves = moves._replace(thorough_chance=1.0, blink=0.0)
+        self._set_softness(False)
+        self.restart(given)
+        plan, routes = self.working(), self.state.routes[self.state.routes["size"] > 0]
+        is_sound = routes["overload"] + routes["overlength"] + routes["lateness"] == 0
+        kept = is_sound.repeat(routes["size"] + 1)
+        unplaced = self.tasks.demand.copy()
+        unplaced[plan.arcs[kept] // 2] = -1
+        self.restart(Plan(plan.arcs[kept], plan.amounts[kept]), unplaced)
+        self.moves = moves
+        return self.working()
+
+    def follow(self, progress: float, stage: float) -> None:
+        self.has_served_all |= self._serves_all()
+        if self.is_soft and progress >= _HARDEN_AT and not self.has_served_all:
+            self._set_softness(False)
+            iterations = self.iterations
+            self.restart(self.best() or self.problem.start)
+            self.iterations = iterations
+        if self.problem.longest_weight and self.ledger["best_longest"] > 0:
+            # Ask for less than the best so far; at the end, only for a cheaper plan as good.
+            squeeze = self.schedule.squeeze * max(0.0, 1 - stage / 0.85) ** 2
+            self.ledger["ceiling"] = self.ledger["best_longest"] * (1 - squeeze)
