@@ -30,7 +30,7 @@ class RuledProblem(FleetProblem):
     ) -> None:
         rules, self.tasks = tasks.rules, tasks
         self.all_tasks = np.arange(1, rules.first_site)
-        jobs = tasks._replace(rules=None, demand=tasks.demand[: rules.first_site])
+        jobs = _jobs_alone(tasks)
         self.is_timed = bool(np.isfinite(rules.tasks["closes"][self.all_tasks]).any())
         near = nearest_tasks(
             jobs, self.all_tasks, _NEIGHBOURS * (_CANDIDATES if self.is_timed else 1)
@@ -84,6 +84,13 @@ class RuledProblem(FleetProblem):
             "length_penalty": self.rate,
             "time_penalty": self.rate / (self.pace or 1),
         }
+
+
+def _jobs_alone(tasks: Tasks) -> Tasks:
+    """Without the rules and the sites."""
+    fields = {name: getattr(tasks, name) for name in ("two_way", "demand", "duration")}
+    jobs: dict = {name: values[: tasks.rules.first_site] for name, values in fields.items()}
+    return tasks._replace(rules=None, **jobs)
 
 
 class RuledAnnealer(Annealer):
