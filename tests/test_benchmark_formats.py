@@ -121,7 +121,7 @@ def test_mixed_graph_with_service_and_dumping_costs():
     assert epose.solve(instance, iterations=10).cost == 100 + 7 + 30
 
 
-SAMPLES = sorted(p for p in (*EXAMPLES.iterdir(), *CASES.iterdir()) if p.name != "expected.csv")
+SAMPLES = sorted(p for p in (*EXAMPLES.glob("*.*"), *CASES.iterdir()) if p.name != "expected.csv")
 DEBRIS = [
     b"",
     b"\n",

@@ -20,7 +20,7 @@ HOSTILE = "name,lat,lon\n" + "".join(
 OPTIONS = {"deliveries.csv": ["--capacity", 20], "streets.csv": ["--capacity", 20]}
 
 
-@pytest.mark.parametrize("example", sorted(path.name for path in EXAMPLES.iterdir()))
+@pytest.mark.parametrize("example", sorted(path.name for path in EXAMPLES.glob("*.*")))
 def test_every_example_is_solved_saved_drawn_and_checked(example, cli):
     given = [EXAMPLES / example, *OPTIONS.get(example, [])]
     outputs = ["--out", "x.json", "--out", "x.csv", "--plot", "x.png"]
@@ -130,9 +130,10 @@ def test_names_that_the_terminal_cannot_show_are_escaped(cli, monkeypatch):
     assert b"\\u0141\xf3d\\u017a, Brno" in terminal.buffer.getvalue()
 
 
-def test_a_failed_check_names_the_options_that_were_left_out(cli):
+def test_check_takes_its_options_from_the_json(cli):
     file = EXAMPLES / "shops.vrp"
     assert cli("solve", file, "--capacity", 999, "--iterations", 9, "--out", "x.json")[0] == 0
-    status, _, errors = cli("check", file, "x.json")
-    assert status == 1
-    assert errors.endswith("; it was solved with --capacity 999\n")
+    status, output, _ = cli("check", file, "x.json")
+    assert (status, "--capacity 999" in output) == (0, True)
+    status, _, errors = cli("check", file, "x.json", "--capacity", 30)
+    assert (status, "above the capacity 30" in errors) == (1, True)

@@ -56,11 +56,10 @@ def test_workbook_with_a_cover_sheet_and_a_title():
         ("x,y,demand\n0,0,3\n1,1,1\n", "the first stop is the depot, but has demand 3"),
         ("id,x,y\n1,0,0\n1,1,1\n", "line 3.*used twice"),
         ("x,y,demand,qty\n0,0,0,0\n1,1,1,2\n", "demand, qty could each be"),
-        ("x,y,depot\n0,0,yes\n1,1,yes\n", "several depots"),
         ('x,y,note\n0,0,\n1,1,"ring twice\n2,2,\n', "line 3: a cell starts with"),
         ("x;y;demand\n0;0;0\n1;1;1.200\n", "1.200 may mean"),
         ("x,y,from,to\n0,0,,\n1,1,8:00,9:30\n", "from, to are unsupported"),
-        ("x,y,type\n0,0,Depot\n1,1,depot\n", "several depots"),
+        ("x,y,type\n0,0,Depot\n1,1,depot\n", "no stops besides"),
         ("1,10,20\n2,30,40\n3,50,60\n", "not recognised"),
         ("x,y,Ready Time\n0,0,0\n1,1,5\n", "Ready Time are unsupported"),
         ("from,to,cost,demand,oneway\na,b,1,1,maybe\n", "line 2, column oneway"),
@@ -152,7 +151,7 @@ def test_a_worksheets_numbers_are_not_reread_as_text():
 
 def test_the_likeliest_column_is_taken_and_the_rest_are_named():
     instance = read_text("City;Customer;Nr;Breite;Länge\nUlm;A;1;48,4;9,9\nUlm;B;1;48,5;10\n")
-    assert (instance.ids, instance.notes) == (["A", "B"], ("Columns not used: City, Nr.",))
+    assert (instance.ids, instance.notes[-1]) == (["A", "B"], "Columns not used: City, Nr.")
 
 
 @pytest.mark.parametrize(("cells", "column"), [([1, "#N/A"], "oneway"), (["#N/A", "no"], "demand")])

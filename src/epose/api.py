@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from epose.carp.sahid_settings import SahidSettings
 from epose.errors import require
-from epose.formats.reading import read
+from epose.formats.earlier_plan import plan_of
+from epose.formats.reading import from_graph, from_place, from_table, read
 from epose.formats.reports.solution_files import read_solution
 from epose.formats.reports.verdicts import judge, judge_files
 from epose.problem import checker, given_plan
@@ -19,7 +20,6 @@ from epose.solving.entry import solve
 from epose.solving.method_choice import choose_method
 from epose.solving.methods import SAHID_METHODS
 from epose.solving.result import Result
-from epose.streets.loading import from_graph, from_place
 from epose.system.budget import Budget
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ __all__ = [
     "from_edges",
     "from_graph",
     "from_place",
+    "from_table",
     "read",
     "solve",
     "starting_from",
@@ -63,9 +64,7 @@ def check(
         require(not options, f"give {', '.join(options)} when the instance is made or read")
     if isinstance(solution, str | Path):
         return judge(instance, Path(solution).expanduser()).valid_solution()
-    found = solution.solution if isinstance(solution, Result) else solution
-    require(isinstance(found, Solution), "check takes a Solution, a Result or a file")
-    return checker.check(instance, found)
+    return checker.check(instance, plan_of(instance, solution))
 
 
 def starting_from(

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 import typer
 
 from epose.cli import learning, solver_commands
+from epose.cli.failures import MachineFaults, tell
 from epose.errors import EposeError
-from epose.system.text import printable
+from epose.system.signals import ending_as_on_ctrl_c
 
 app = typer.Typer(
     help="Routes for TSP, CVRP, split-delivery and arc routing, by search or by a learned policy.",
+    cls=MachineFaults,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -32,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of a user's names
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="epose")
+        with ending_as_on_ctrl_c():
+            app(arguments, prog_name="epose")
     except EposeError as error:
-        print(f"error: {printable(error)}", file=sys.stderr)
+        tell(*f"error: {error}".split("\n"))
         sys.exit(error.exit_status)

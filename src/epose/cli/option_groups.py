@@ -3,7 +3,10 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+
+from epose.system.files import as_path
 
 Command = Callable[..., None]
 
@@ -11,13 +14,15 @@ Command = Callable[..., None]
 def with_options(**groups_of: tuple[type, ...]) -> Callable[[Command], Command]:
     """Replace each named parameter of a command by the options of its groups.
 
-    The parameter then receives a dict of those options that differ from their defaults.
+    The parameter then receives a dict of those options that differ from their defaults. Every
+    path has its ~ expanded.
     """
     options_of = {name: _parameters(groups) for name, groups in groups_of.items()}
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
+            arguments = {name: _expanded(value) for name, value in arguments.items()}
             for name, options in options_of.items():
                 values = [(option, arguments.pop(option.name)) for option in options]
                 arguments[name] = {o.name: value for o, value in values if value != o.default}
@@ -33,6 +38,12 @@ def with_options(**groups_of: tuple[type, ...]) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def _expanded(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_expanded, value))
+    return as_path(value) if isinstance(value, Path) else value
 
 
 def _parameters(groups: tuple[type, ...]) -> list[inspect.Parameter]:

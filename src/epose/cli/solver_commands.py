@@ -1,24 +1,26 @@
 """The commands that solve instances, check solutions and compare methods."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from epose.cli.instance_options import FleetOptions, ProblemOptions
+from epose.cli.failures import tell
+from epose.cli.instance_options import FleetOptions, ProblemOptions, ReplanOptions, SheetOptions
 from epose.cli.option_groups import with_options
 from epose.cli.road_options import RoadOptions, WebMapOptions
 from epose.cli.street_options import StreetOptions
-from epose.errors import require
+from epose.errors import InvalidSolution, NoSolutionFound, require
 from epose.solving.methods import METHODS, SAHID_METHODS
 
 TimeLimit = Annotated[float | None, Option(help="Seconds, from reading the file to the answer.")]
 Iterations = Annotated[int | None, Option(help="A repeatable limit, instead of time.")]
 
-_INSTANCE = (ProblemOptions, FleetOptions, RoadOptions, StreetOptions)
+_INSTANCE = (ProblemOptions, SheetOptions, FleetOptions, RoadOptions, StreetOptions)
 
 
-@with_options(options=_INSTANCE, drawing=(WebMapOptions,))
+@with_options(options=(*_INSTANCE, ReplanOptions), drawing=(WebMapOptions,))
 def solve(
     file: Annotated[
         Path | None, Argument(help="Stops, streets, a map or a benchmark file.")
@@ -32,68 +34,105 @@ def solve(
     seed: int = 0,
     threads: int = 1,
     out: Annotated[
-        list[Path] | None, Option(help=".json, .csv, .sol, .tour, .geojson or .gpx. Repeatable.")
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help=".xlsx, .html sheets, .json, .csv, .sol, .tour, .geojson or .gpx. Repeatable.",
+        ),
     ] = None,
-    plot: Annotated[list[Path] | None, Option(help=".png, .svg, .pdf or an .html map.")] = None,
+    plot: Annotated[
+        list[Path] | None, Option(metavar="FILE", help=".png, .svg, .pdf or an .html map.")
+    ] = None,
     drawing: dict[str, Any],
     place: Annotated[str | None, Option(help='Download "Town, Country" instead of a file.')] = None,
 ) -> None:
     """Find routes. Ctrl-C keeps the best so far."""
     from epose import api
-    from epose.cli.summary import print_notes, print_summary
+    from epose.cli.summary import result_lines, show
     from epose.formats.reports.solution_files import PLOT_SUFFIXES, SOLUTION_SUFFIXES, check_output
     from epose.solving.result import check_plot
     from epose.tracking import ProgressBar
 
     require((file is None) != (place is None), "give either a file or --place")
     require(None in (time_limit, iterations), "give --time-limit or --iterations, not both")
-    outputs, plots, area = out or [], plot or [], options.get("area")
+    outputs, plots = out or [], plot or []
     for path in outputs:
         check_output(path, SOLUTION_SUFFIXES)
-        require(
-            not (area and area.resolve() == path.resolve()),
-            f"cannot write {path}: it is the --area",
-        )
     for path in plots:
         check_output(path, PLOT_SUFFIXES)
+        require(
+            path.resolve() not in map(Path.resolve, outputs),
+            f"--out and --plot would both write {path}; give them different names",
+        )
     instance = api.read(file, **options) if file else api.from_place(str(place), **options)
     for path in outputs:
         check_output(path, SOLUTION_SUFFIXES, instance)
     for path in plots:
         check_plot(path, instance)
-    print_notes(instance)
-    result = api.solve(
-        instance,
-        method=method,
-        time_limit=time_limit,
-        iterations=iterations,
-        seed=seed,
-        threads=threads,
-        ckpt=ckpt,
-        callbacks=[ProgressBar("solving")],
-    )
+    tell(*instance.notes)
+    shortfall = None
+    try:
+        result = api.solve(
+            instance,
+            method=method,
+            time_limit=time_limit,
+            iterations=iterations,
+            seed=seed,
+            threads=threads,
+            ckpt=ckpt,
+            callbacks=[ProgressBar("solving")],
+        )
+    except NoSolutionFound as error:
+        if error.result is None:
+            raise
+        result, shortfall = error.result, error
     for path in outputs:
         result.save(path)
     for path in plots:
         result.plot(path, **drawing)
-    print_summary(result, [*outputs, *plots])
+    show(result_lines(result, [*outputs, *plots]))
+    if shortfall:
+        raise shortfall
 
 
 @with_options(options=_INSTANCE)
 def check(
     file: Annotated[Path, Argument(help="The instance.")],
-    solution: Annotated[Path, Argument(help="A JSON, CVRPLIB .sol or TSPLIB .tour solution.")],
+    solution: Annotated[
+        Path, Argument(help="A plan as .json, .xlsx or .csv, or a CVRPLIB .sol or TSPLIB .tour.")
+    ],
+    against: Annotated[
+        Path | None, Option(metavar="PLAN", help="Show the difference from this other plan.")
+    ] = None,
     *,
     options: dict[str, Any],
 ) -> None:
-    """Re-cost a solution, and name any rule that it breaks. Give the options it was solved with."""
-    from epose import api
+    """Re-cost a plan, and list every rule that it breaks.
 
-    checked = api.check(api.read(file, **options), solution)
-    print(f"Valid: cost {checked.cost}, {len(checked.routes)} route(s)")
+    Give the options that it was solved with, unless it is JSON, which records them.
+    """
+    from epose.cli.summary import difference_lines, plan_lines, show
+    from epose.formats.reports.solution_files import read_solution
+    from epose.formats.reports.verdicts import judge_files
+    from epose.problem.checker import audit
+
+    verdict = judge_files(file, solution, **options)
+    instance, checked, faults = verdict
+    tell(*instance.notes)
+    outcome = "Not valid" if faults else "Valid"
+    lines = [f"{outcome}: cost {checked.cost}, {len(checked.routes)} route(s)", *checked.notes]
+    if instance.rules is not None:
+        lines += plan_lines(instance, replace(checked, unserved=[]) if faults else checked)
+    if against:
+        other = audit(instance, read_solution(instance, against)).solution
+        lines += difference_lines(instance, checked, other, against.name)
+    show(lines)
+    if len(faults) > 1:
+        raise InvalidSolution("\n- ".join([f"{len(faults):,} rules are broken:", *faults]))
+    verdict.valid_solution()
 
 
-@with_options(options=(ProblemOptions,))
+@with_options(options=(ProblemOptions, SheetOptions))
 def compare(
     files: Annotated[list[Path], Argument(help="The instances.")],
     out_dir: Annotated[Path, Option(help="Finished runs in it are kept.")],

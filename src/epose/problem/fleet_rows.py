@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 Place = str | tuple[float, float]  # an id or a name, or else a position: lat, lon or x, y
+MAX_STOPS_LIMIT = "stops"  # the header of a limit on the number of stops
 
 
 class Limit(NamedTuple):
@@ -20,6 +21,7 @@ class FleetRow:
 
     line: int
     name: str = ""
+    driver: str = ""
     count: int = 1
     limits: tuple[Limit, ...] = ()
     start: Place | None = None  # None for the depot
@@ -30,7 +32,8 @@ class FleetRow:
     max_duration: float = math.inf
     max_length: float = math.inf
     fixed_cost: float = 0.0
-    distance_cost: float = 1.0
-    time_cost: float = 0.0
+    distance_cost: float = 1.0  # per metre
+    time_cost: float = 0.0  # per second
     skills: frozenset[str] = field(default_factory=frozenset)  # in lower case
     reloads: tuple[str, ...] | None = None  # names of sites; None for all
+    reloads_at_start: bool = False  # if there are no sites

@@ -49,12 +49,14 @@ class NodeInstance(_Instance):
     road_legs: RoadLegs | None = None  # with rules only; they replace both matrices
     names: list[str] | None = None
     details: dict[str, list[str]] | None = None  # the table's other columns, by their headers
+    drivers: list[str] | None = None  # for each of `Rules.vehicles`
+    has_lat_lon: bool = False  # `coords` are that, though a matrix has the distances
     in_metres: bool = False  # distances are known to be metres
     service_times: np.ndarray  # (n,); they count towards `max_length`, not the cost
 
     @property
     def geographic(self) -> bool:
-        return self.metric == Metric.HAVERSINE
+        return self.metric == Metric.HAVERSINE or self.has_lat_lon
 
     @property
     def convention(self) -> str:

@@ -66,6 +66,11 @@ class Options:
         given = {f.name: getattr(self, f.name) for f in fields(self)}
         return replace(stated, **{key: value for key, value in given.items() if value is not None})
 
+    def refuse(self, *names: str, of: str) -> None:
+        """Options that would have no effect must not pass in silence."""
+        for name in names:
+            require(not getattr(self, name), f"--{name} does not apply to {of}")
+
     def depot_point(self) -> tuple[float, float] | None:
         """The depot as (lat, lon), if that is how it was given."""
         parts = self.depot if isinstance(self.depot, tuple | list) else str(self.depot).split(",")

@@ -7,8 +7,9 @@ from typing import Any
 
 from epose.formats.reports.solution_files import PLOT_SUFFIXES, check_output, write_solution
 from epose.problem.instance import Instance
-from epose.problem.solution import Route, Solution
+from epose.problem.solution import Route, Solution, Unserved
 from epose.roads.sources import maps_extra
+from epose.system.files import as_path
 from epose.system.run_folders import claim_folder
 from epose.tracking import Record
 
@@ -35,6 +36,10 @@ class Result:
         return self.solution.routes
 
     @property
+    def unserved(self) -> list[Unserved]:
+        return self.solution.unserved
+
+    @property
     def run(self) -> dict[str, Any]:
         return {
             "instance": self.instance.name,
@@ -45,15 +50,21 @@ class Result:
         }
 
     def save(self, path: str | Path) -> None:
-        """Write .json, .csv, .sol, .tour, .geojson or .gpx, by the extension."""
-        write_solution(self.instance, self.solution, Path(path), self.run)
+        """Write .xlsx, .html driver sheets, .json, .csv, .sol, .tour, .geojson or .gpx."""
+        write_solution(self.instance, self.solution, as_path(path), self.run)
+
+    def to_frame(self) -> Any:
+        """A pandas frame with the rows of every driver's sheet. `check` and `from_plan` take it."""
+        from epose.formats.reports.timetables import plan_frame
+
+        return plan_frame(self.instance, self.solution)
 
     def plot(self, path: str | Path | None = None, **map_options: Any) -> Path:
         """Draw the routes as .png, .svg or .pdf, or as an .html map. Returns the file's path.
 
         Without a path, the picture goes into a new folder under runs/.
         """
-        path = Path(path or claim_folder(None, "plot", ["routes.png"]) / "routes.png")
+        path = as_path(path or claim_folder(None, "plot", ["routes.png"]) / "routes.png")
         check_plot(path, self.instance)
         if path.suffix.lower() == ".html":
             from epose.plots.web_map import plot_map

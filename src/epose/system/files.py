@@ -1,7 +1,9 @@
 """Reading text, and writing files so that a crash never leaves half of one."""
 
+import gzip
 import os
 import secrets
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,12 @@ from epose.errors import InputError, require
 
 MAX_FILE_BYTES = 2**30
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_GZIP_START = b"\x1f\x8b"
+
+
+def as_path(name: str | os.PathLike[str]) -> Path:
+    """With ~ expanded, which a shell leaves alone in --out=~/plan.xlsx, and Python everywhere."""
+    return Path(os.path.expanduser(name))
 
 
 def check_readable(path: Path) -> None:
@@ -19,14 +27,35 @@ def check_readable(path: Path) -> None:
     require(path.stat().st_size <= MAX_FILE_BYTES, f"{path} is above the limit of 1 GiB")
 
 
-def read_text(path: Path) -> str:
-    """The file's text, with newlines normalised."""
-    from charset_normalizer import from_path
-
+def read_bytes(path: Path, most: int | None = None) -> bytes:
+    """The file's content, or its first bytes, unpacked if it is gzipped."""
     check_readable(path)
-    decoded = from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
-    require(decoded is not None, f"{path} is not text; save it as UTF-8")
-    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+    with path.open("rb") as file:
+        if not file.peek(2).startswith(_GZIP_START):
+            return file.read(most)
+        try:
+            with gzip.open(file) as packed:
+                size = 0
+                while most is None and (chunk := packed.read(2**24)):  # before any of it is kept
+                    size += len(chunk)
+                    require(size <= MAX_FILE_BYTES, f"{path} expands beyond the limit of 1 GiB")
+                packed.seek(0)
+                return packed.read(most)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{path} is a damaged gzip file ({error})") from None
+
+
+def read_text(path: Path) -> str:
+    return decoded(read_bytes(path), path)
+
+
+def decoded(content: bytes, source: object = "the file") -> str:
+    """As text, with newlines normalised."""
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    require(text is not None, f"{source} is not text; save it as UTF-8")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def check_writable(path: Path) -> None:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from epose.errors import InputError, require
-from epose.system.files import check_writable, make_folder
+from epose.system.files import as_path, check_writable, make_folder
 
 
 def claim_folder(chosen: str | None, label: str, results: Sequence[str]) -> Path:
     """The chosen folder if it holds none of these `results` yet, or else a new one under runs/."""
     if chosen is None:
         chosen = f"runs/{time.strftime('%Y%m%d-%H%M%S')}-{label}-{secrets.token_hex(4)}"
-    folder = Path(chosen)
+    folder = as_path(chosen)
     make_folder(folder)
     taken = f"{folder} already holds the results of another run; choose another out_dir"
     for name in results:

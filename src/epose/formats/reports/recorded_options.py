@@ -90,7 +90,7 @@ def missing_options(instance: Instance, recorded: dict[str, Any]) -> dict[str, A
 def as_typed(options: dict[str, Any]) -> str:
     words = []
     for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
+        flag = "--" + name.replace("_", "-").replace("columns", "column")
         values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
         for entry in values if isinstance(values, list) else [values]:
             shown = f"{entry:.15g}" if isinstance(entry, float) else entry

@@ -1,27 +1,33 @@
 """Solution files: written by their extension, and read by their content."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from epose.errors import InputError, require
 from epose.formats.benchmarks import benchmark_solutions
 from epose.formats.reports import geographic, sheet_solutions
+from epose.formats.reports.driver_sheets import sheets_html
 from epose.formats.reports.json_solution import solution_from_json, solution_to_dict
 from epose.formats.reports.recorded_options import options_record
 from epose.formats.reports.route_sheets import write_route_sheet
-from epose.problem.instance import ArcInstance, Instance
+from epose.formats.tables.plan_table import read_plan
+from epose.formats.tables.workbooks import WORKBOOK_STARTS
+from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.problem.solution import Solution
-from epose.system.files import check_writable, read_text, write_text
+from epose.system.files import check_writable, read_bytes, read_text, write_text
 
 _TEXT_WRITERS = {
+    ".html": sheets_html,
     ".sol": benchmark_solutions.sol_text,
     ".tour": benchmark_solutions.tour_text,
     ".geojson": geographic.geojson_text,
     ".gpx": geographic.gpx_text,
 }
-SOLUTION_SUFFIXES = (".json", ".csv", *_TEXT_WRITERS)
+SOLUTION_SUFFIXES = (".xlsx", ".json", ".csv", *_TEXT_WRITERS)
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".html")
+_SOL = re.compile(r"(?im)^\s*Route\s*#?\s*\d+\s*:")
 
 
 def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | None = None) -> None:
@@ -32,13 +38,14 @@ def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | Non
     check_writable(path)
     if instance is None:
         return
-    source = instance.source
+    for source in (instance.source, *instance.other_sources):
+        require(
+            not (source and source.exists() and path.exists() and path.samefile(source)),
+            f"cannot write {path}: it is the input; choose another name",
+        )
+    needs_lat_lon = (".html",) if suffixes == PLOT_SUFFIXES else (".geojson", ".gpx")
     require(
-        not (source and source.exists() and path.exists() and path.samefile(source)),
-        f"cannot write {path}: it is the input; choose another name",
-    )
-    require(
-        suffix not in (".geojson", ".gpx", ".html") or instance.geographic,
+        suffix not in needs_lat_lon or instance.geographic,
         f"cannot write {path}: {suffix} needs input with lat and lon",
     )
     problem = {".sol": "cvrp", ".tour": "tsp"}.get(suffix, instance.problem)
@@ -54,6 +61,10 @@ def write_solution(instance: Instance, solution: Solution, path: Path, run: dict
     suffix = path.suffix.lower()
     if suffix == ".csv":
         write_route_sheet(instance, solution, path)
+    elif suffix == ".xlsx":
+        from epose.formats.reports.plan_workbook import write_workbook
+
+        write_workbook(instance, solution, path)
     elif suffix == ".json":
         document = solution_to_dict(solution) | run | options_record(instance, path)
         if isinstance(instance, ArcInstance) and instance.streets:
@@ -64,7 +75,8 @@ def write_solution(instance: Instance, solution: Solution, path: Path, run: dict
 
 
 def read_solution(instance: Instance, path: Path) -> Solution:
-    text = read_text(path)
+    is_workbook = read_bytes(path, 4).startswith(WORKBOOK_STARTS)
+    text = "" if is_workbook else read_text(path)
     try:
         if text.lstrip().startswith(("{", "[")):
             return solution_from_json(text)
@@ -72,6 +84,9 @@ def read_solution(instance: Instance, path: Path) -> Solution:
             return sheet_solutions.solution_from_sheet(instance, text)
         if "TOUR_SECTION" in text.upper():
             return benchmark_solutions.solution_from_tour(instance, text)
+        if is_workbook or not (isinstance(instance, ArcInstance) or _SOL.search(text)):
+            require(isinstance(instance, NodeInstance), "give street routes as .json or .csv")
+            return read_plan(instance, path)  # type: ignore[arg-type]
         return benchmark_solutions.solution_from_sol(instance, text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

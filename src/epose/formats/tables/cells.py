@@ -116,3 +116,9 @@ def parse_ids(cells: Sequence[str]) -> list[Id]:
 
 def says_total(cell: str) -> bool:
     return bool(re.fullmatch(r"(?i)(grand )?totals?:?|sum(me)?:?|gesamt:?", cell))
+
+
+def parse_words(cell: str) -> frozenset[str]:
+    """A list in one cell, in lower case."""
+    words = (" ".join(word.casefold().split()) for word in re.split(r"[,;|+\n]", cell))
+    return frozenset(words) - {"", "-", "none"}

@@ -1,63 +1,219 @@
-"""What the names in a table's header mean."""
+"""The role that each column of a table plays, by its heading or by the user's choice."""
 
 import re
-import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-_SYNONYMS = {
-    "id": "id nodeid stopid customerid custno locationid node index",
-    "name": "name stopname customername locationname nom nombre label customer client stop title "
-    "location place site city",
+from epose.errors import require
+from epose.formats.tables.headings import METRES, PICKUP_WORDS, SECONDS, heading, is_measured
+
+Chosen = dict[str, list[str]]  # a role -> the headings that the user gave it
+Columns = dict[str, list[int]]  # a role -> its columns, likeliest first
+
+_NUMBER = "(id|no|nr|num|number|nummer|code|ref|reference)"
+_WHEN = "(tw|(time|delivery)?window|(time)?slot|deliver|delivery|arrive|arrival|visit|time|pickup)"
+_FROM = "(from|start|begin|opens?|after|earliest|early|min|von|ab)(time)?"
+_UNTIL = "(to|until|till|end|closes?|before|by|latest|late|max|bis|deadline)(time)?"
+_PICKUP = f"({PICKUP_WORDS.replace(' ', '|')})s?"
+_POSITION = {
     "x": "x xcoord xcoordinate coordx posx xpos easting",
     "y": "y ycoord ycoordinate coordy posy ypos northing",
-    "z": "zcoord zcoordinate z",
     "lat": "lat latitude breite breitengrad latitud",
     "lon": "lon lng long longitude laengengrad langengrad longitud",
-    "demand": "demand demands demanda demande quantity qty load amount bedarf menge",
-    "measure": "weight volume size units pallets parcels packages delivery",
-    "from": "from fromnode fromid source start startnode origin tail u node1 von",
-    "to": "to tonode toid target end endnode destination head v node2 nach",
-    "cost": "cost costs coste kosten",
-    "length": "length distance dist len lange",
-    "service cost": "servicecost servcost",
-    "service time": "servicetime serviceduration service",
-    "oneway": "oneway onewaystreet isoneway directed direction einbahn einbahnstrae einbahnstrasse",
-    "required": "required isrequired",
-    "capacity": "capacity vehiclecapacity",
-    "depot": "depot isdepot",
-    "type": "type kind role",
 }
-_MEANING = {word: meaning for meaning, words in _SYNONYMS.items() for word in words.split()}
-_RANK = {word: rank for rank, word in enumerate(_MEANING)}
-_UNSUPPORTED = re.compile(
-    r"tw(start|end|open|close|early|late|from|to|min|max|begin|\d)?|.*window.*|zeitfenster|timeslot"
-    r"|(ready|due|start|end|open|opening|close|closing|release)(time|date|s)|time(from|to)"
-    r"|(earliest|latest).*|ready|due|dueby|openinghours|deadline|open|close|pickups?|pickup(demand|quantity|id)"
-    r"|backhaul|skills?|precedence|prize"
+_HOURS = {
+    "opens": f"ready(time|date)? earliest.* (opens?|opening)(time|date|at|from)? start(time|date) "
+    f"({_WHEN}|available|service){_FROM} fromtime notbefore ab",
+    "closes": f"due(time|date|by|at)? deadline latest.* (closes?|closing)(time|date|at)? "
+    f"end(time|date) ({_WHEN}|available|service|open){_UNTIL} (to|until)time notafter notlaterthan "
+    "until till bis cutoff(time)?",
+    "window": r".*windows?\d? tw\d? (time|delivery)?slot (opening|delivery|business)(hours|times?)"
+    " hours (liefer)?zeitfenster",
+}
+
+
+class Roles:
+    """Roles with the headings that mean them: patterns, likeliest first, that match a whole key."""
+
+    def __init__(self, **patterns: str) -> None:
+        self._ranked = [(role, one) for role, many in patterns.items() for one in many.split()]
+        groups = (f"(?P<_{rank}>{pattern})" for rank, (_, pattern) in enumerate(self._ranked))
+        self._pattern = re.compile("|".join(groups))
+        self.names = [*patterns, "ignore"]
+
+    def of_key(self, key: str) -> tuple[int, str]:
+        """The rank and the role; "" for none."""
+        found = self._pattern.fullmatch(key)
+        rank = int(str(found.lastgroup)[1:]) if found else -1
+        return rank, self._ranked[rank][0] if found else ""
+
+    def of_heading(self, cell: str) -> tuple[int, str]:
+        return self.of_key(heading(cell).key)
+
+    def columns(self, header: Sequence[str], chosen: Chosen | None = None) -> Columns:
+        found: Columns = {}
+        worded = [(c, cell) for c, cell in enumerate(header) if not cell[:1].isdigit()]
+        for (_, role), column in sorted((self.of_heading(cell), c) for c, cell in worded):
+            found.setdefault(role, []).append(column)
+        found.pop("", None)
+        picked = {
+            role: [c for c, cell in enumerate(header) if spelling(cell) in map(spelling, headings)]
+            for role, headings in (chosen or {}).items()
+            if role in self.names
+        }
+        picked = {role: columns for role, columns in picked.items() if columns}
+        taken = {column for columns in picked.values() for column in columns}
+        found = {role: [c for c in columns if c not in taken] for role, columns in found.items()}
+        displaced = [column for role in picked for column in found.get(role, [])]
+        found |= picked | {"ignore": picked.get("ignore", []) + displaced, "chosen": sorted(taken)}
+        return {role: columns for role, columns in found.items() if columns}
+
+
+class _WorkRoles(Roles):
+    """Loads are known by their kind and unit as well."""
+
+    def of_heading(self, cell: str) -> tuple[int, str]:
+        rank, role = super().of_heading(cell)
+        key, words, unit, is_money = heading(cell)
+        if key in ("delivery", "deliverytime", "stop") and SECONDS.get(unit, 3600) <= 60:
+            return rank, "service"
+        if is_money and role in ("", "load", "pickup"):
+            return rank, ""
+        if not role and any(re.fullmatch(_PICKUP, word) for word in words):
+            return rank, "" if re.search("note|comment|instruction|reason|name", key) else "pickup"
+        return (len(self._ranked), "load") if not role and is_measured(cell) else (rank, role)
+
+
+class _FleetRoles(Roles):
+    """A unit tells "Max km" from "Max kg", and a cost per hour from one per kilometre."""
+
+    def of_heading(self, cell: str) -> tuple[int, str]:
+        rank, role = super().of_heading(cell)
+        key, words, unit, is_money = heading(cell)
+        is_rate = is_money or bool({"cost", "per", "rate"} & set(words))
+        is_bound = key in ("max", "maximum", "limit", unit)
+        if unit in METRES and (is_rate or is_bound):
+            return rank, "distance_cost" if is_rate else "max_length"
+        if unit in SECONDS and (is_rate or (is_bound and role != "shift")):
+            return rank, "time_cost" if is_rate else "max_duration"
+        carries = is_measured(cell) or {"capacity", "cap", "max", "maximum", "load"} & set(words)
+        return rank, "capacity" if carries and not role and not is_rate else role
+
+
+WORK = _WorkRoles(
+    id="id nodeid stopid customerid custno locationid node index "
+    f"(order|job|delivery|shipment|auftrags?){_NUMBER} "
+    f"(customer|cust|client|store|shop|stop|site|location|outlet|account|kunden?){_NUMBER}",
+    name="name stopname customername locationname nom nombre label "
+    "(client|store|shop|site|outlet|company|place|kunden)name customer client kunde stop title "
+    "location place site store shop order city",
+    **_POSITION,
+    z="zcoord zcoordinate z",
+    load="demands? demanda demande load bedarf quantity qty amount menge size units "
+    "delivery deliveries",
+    **_HOURS,
+    pickup=f"{_PICKUP}(demand|quantity|qty|amount|load)?",
+    service="service(time|duration)? (unload|unloading|handling|dwell|dropoff)(time|duration)? "
+    "(stop|visit|drop)(time|duration) time(on|at)(site|stop) (entlade|stand|service)zeit",
+    release="release(time|date)? (readyat|availableat)depot goodsready",
+    needs="needs? requires? requirements? (required)?skills?(required|needed)? equipment",
+    vehicles="(allowed|only)vehicles? vehicles?(allowed|only|type)?",
+    priority="priority prio prioritat urgency urgent",
+    prize="prize penalty skipcost",
+    optional="optional isoptional",
+    status="(order)?status",
+    cancelled="cancell?ed",
+    day="(delivery)?(date|day) lieferdatum",
+    **{"from": "from fromnode fromid source start startnode origin(id)? tail u node1 von"},
+    to="to tonode toid target end endnode destination(id)? head v node2 nach",
+    cost="cost costs coste kosten",
+    length="length distance dist len lange (km|metres|meters|miles)",
+    duration="duration traveltime drivetime drivingtime time (min|mins|minutes|seconds)",
+    service_cost="servicecost servcost",
+    oneway="oneway onewaystreet isoneway directed direction einbahn einbahnstrasse",
+    required="required isrequired mandatory",
+    capacity="capacity vehiclecapacity",
+    depot="depot isdepot",
+    type="(stop|order|job)?type kind role",
+    unsupported=f"backhaul precedence predecessor (pickup|collection)({_NUMBER}|lat.*|lo?ng?.*"
+    "|address|location|x|y) pair(id)? shipmentpair",
 )
-_UNIT = re.compile(r"[(\[].*|[ _](kg|t|l|m|km|m3|min|deg|dd|wgs84)$")
+FLEET = _FleetRoles(
+    vehicle=f"vehicle(name)? name (vehicle|truck|van)?{_NUMBER} truck van fahrzeug (vehicle)?type "
+    "registration (number|licen[cs]e)?plate",
+    count="count (number|no)(of)?vehicles vehicles quantity qty anzahl howmany",
+    available="available active inservice",
+    shift_start="(shift|work|working|available)(start|from|begin)s?(time)? start(time|sat) "
+    "earliest.* departure(time)? from von ab tw(start|early)",
+    shift_end="(shift|work|working|available)(end|to|until)s?(time)? (end|finish|return)(time|by) "
+    "latest.* until to bis backby tw(end|late)",
+    shift="shift (working|work|shift)?hours timewindow schicht",
+    max_duration="(max|maximum|longest)(route|shift|working|work)?(duration|time|shift) "
+    "shift(length|duration)",
+    max_length="(max|maximum|longest)(route)?(distance|length) range",
+    capacity="capacity kapazitat",
+    max_stops="(max|maximum)(stops|orders|drops|visits)",
+    fixed_cost="fixed(cost)? (daily|day)(cost|rate) costperday",
+    distance_cost="distancecost costperdistance",
+    time_cost="(time|hourly)(cost|rate) costpertime wage",
+    start="start(site|depot|location|place|at)? (home)?depot home base site",
+    end="(end|finish)(site|depot|location|place|at|sat)? returnto",
+    returns="returns?(todepot)? roundtrip",
+    start_lat="(start|depot|home)?lat(itude)?",
+    start_lon="(start|depot|home)?(lon|lng|long|longitude)",
+    end_lat="endlat(itude)?",
+    end_lon="end(lon|lng|long|longitude)",
+    skills="skills? equipment features? has capabilities",
+    reloads="(reload|refill|dump)s?(at|sites?)?",
+    driver="driver(name)? fahrer",
+    unsupported=".*break.* lunch.* pause.* (max|average|avg)?speed.* profile max(trips|reloads)"
+    " overtime.* maxdriv.*",
+)
+SITES = Roles(
+    id=f"(site|depot|location)?{_NUMBER}",
+    name="(site|depot)?name site depot location place",
+    **_POSITION,
+    **_HOURS,
+    **{"from": "from start von"},
+    to="to end",
+    type="(site)?type kind role use",
+    reload_time="(reload|reloading|refill|dump|dumping|tipping|turnaround)(time|duration)?",
+    service="(load|loading|unloading|service|handling)(time|duration)? duration time min minutes",
+    cost="cost(percall|pervisit)? (reload|dump|gate)?(cost|fee)",
+)
 
 
-def _key(cell: str) -> str:
-    plain = unicodedata.normalize("NFKD", _UNIT.sub("", cell.lower()))
-    return re.sub(r"[^a-z0-9]", "", plain)
-
-
-def meanings(header: list[str]) -> dict[str, list[int]]:
-    """The columns with each known meaning, likeliest first. "unsupported" marks constraints."""
-    keys, found = list(map(_key, header)), dict[str, list[int]]()
-    for column in sorted(range(len(keys)), key=lambda column: _RANK.get(keys[column], 0)):
-        key = keys[column]
-        meaning = "unsupported" if _UNSUPPORTED.fullmatch(key) else _MEANING.get(key)
-        if key == "lange" and "breite" in keys:  # German for both length and longitude
-            meaning = "lon"
-        if meaning:
-            found.setdefault(meaning, []).append(column)
+def work_columns(header: Sequence[str], chosen: Chosen | None = None) -> Columns:
+    found = WORK.columns(header, chosen)
+    keys = {heading(header[column]).key for column in found.get("lat", [])}
+    if "breite" in keys and "lon" not in found and "length" in found:
+        found["lon"] = found.pop("length")  # "Länge" is German for both
     return found
 
 
-def table_kind(header: list[str]) -> str | None:
-    """Whether this row heads a table of "streets" or of "stops"."""
-    found = meanings(header).keys()
-    if {"from", "to"} <= found and found & {"cost", "length", "measure"}:
-        return "streets"
-    return "stops" if {"x", "y"} <= found or {"lat", "lon"} <= found else None
+def has_position(columns: Columns) -> bool:
+    return {"x", "y"} <= columns.keys() or {"lat", "lon"} <= columns.keys()
+
+
+def spelling(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def chosen_columns(given: Mapping[str, Any] | Iterable[str] | str | None) -> Chosen:
+    """From "ROLE=HEADER" texts, or from a mapping of roles to one heading or several."""
+    if isinstance(given, Mapping):
+        lists = {role: [v] if isinstance(v, str) else v for role, v in given.items()}
+        given = [f"{role}={header}" for role, headers in lists.items() for header in headers]
+    roles = [n for r in (WORK, FLEET, SITES) for n in r.names if n != "unsupported"]
+    chosen: Chosen = {}
+    for text in [given] if isinstance(given, str) else given or ():
+        role, _, header = text.partition("=")
+        require(header.strip(), f"--column {text}: write ROLE=HEADER, such as 'load=Weight (kg)'")
+        name = re.sub(r"[-\s]+", "_", role.strip().lower())
+        name = name if name in roles else WORK.of_heading(role)[1]
+        require(
+            name in roles,
+            f"--column {text}: there is no such role; use {', '.join(dict.fromkeys(roles))}",
+        )
+        chosen.setdefault(name, []).append(header)
+    return chosen

@@ -1,15 +1,13 @@
 """Spreadsheets and delimited text as rows of text cells."""
 
 import csv
+import datetime
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from epose.errors import InputError
+from epose.errors import InputError, require
 
 _DELIMITERS = ",;\t| "
 _LINE = re.compile(r".*\n|.+")
@@ -23,10 +21,12 @@ class Row(NamedTuple):
 class Sheet(NamedTuple):
     """One way of cutting a file into cells: a worksheet, or text with a certain delimiter."""
 
-    source: str | list[list[str]]
+    source: str | list[Row]
     delimiter: str | None = None  # None for a worksheet
     name: str = ""
-    has_errors: bool = False  # a failed formula, which reads as a blank, is somewhere in the file
+    is_hidden: bool = False
+    hidden_rows: int = 0
+    merged: tuple[tuple[int, int, int], ...] = ()  # merged down: column, first, last line
 
     def rows(self, limit: int | None = None) -> list[Row]:
         return list(islice(self.filled_rows(), limit))
@@ -38,7 +38,7 @@ class Sheet(NamedTuple):
 
     def _numbered(self) -> Iterator[tuple[int, list[str]]]:
         if not isinstance(self.source, str):
-            yield from enumerate(self.source, 1)
+            yield from self.source
             return
         lines = (line[0] for line in _LINE.finditer(self.source))  # lazily: most callers want few
         reader = csv.reader(lines, delimiter=self.delimiter or ",", skipinitialspace=True)
@@ -55,34 +55,31 @@ def text_sheets(text: str) -> list[Sheet]:
     return [Sheet(text, delimiter) for delimiter in _DELIMITERS if delimiter in text]
 
 
-def workbook_sheets(path: Path) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        grids = {
-            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in workbook.sheet_names
-        }
-        has_errors = _has_error_cells(path)
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"not a readable spreadsheet ({error})") from None
-    return [
-        Sheet([[_as_text(cell) for cell in row] for row in grid], name=name, has_errors=has_errors)
-        for name, grid in grids.items()
-    ]
+def frame_sheet(frame: Any, name: str = "") -> Sheet:
+    """A pandas frame, with its header as line 1. An index that holds labels becomes a column."""
+    require(hasattr(frame, "reset_index"), f"expected a file or a pandas frame, not {frame!r:.40}")
+    labels_columns = set(frame.index) == set(frame.columns)
+    if labels_columns or any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        names = [name or "id" for name in frame.index.names]
+        frame = frame.reset_index(names=names, drop=set(names) <= set(frame.columns))
+    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    rows = enumerate([list(frame.columns), *cells], 1)
+    return Sheet([Row(line, list(map(as_text, row))) for line, row in rows], name=name)
 
 
-def _has_error_cells(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as book:
-        sheets = [name for name in book.namelist() if name.startswith("xl/worksheets/")]
-        return any(b' t="e"' in book.read(name) for name in sheets)
-
-
-def _as_text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def as_text(cell: object) -> str:
+    """A typed cell as a person would write it."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    if isinstance(cell, datetime.datetime):
+        return f"{cell.date()} {as_text(cell.time())}"
+    if isinstance(cell, datetime.time):
+        cell = datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}" + f":{seconds:02}" * bool(seconds)
+    if isinstance(cell, list | tuple | set):
+        return ", ".join(map(as_text, cell))
+    return "" if cell is None else str(getattr(cell, "value", cell))  # an error has a value

@@ -8,108 +8,223 @@ import numpy as np
 
 from epose.errors import InputError, require
 from epose.formats.tables.cells import parse_numbers, says_total, shown_mark
-from epose.formats.tables.columns import meanings
+from epose.formats.tables.clock_cells import hold_times
+from epose.formats.tables.columns import Columns
+from epose.formats.tables.headings import heading
 from epose.formats.tables.sheets import Row, Sheet
+from epose.formats.tables.workbooks import UNCALCULATED
 
-_NUMBER_KINDS = dict.fromkeys("xyz", "coordinates") | {"lat": "degrees", "lon": "degrees"}
+Column = int | str  # a position, or the role of a column
+
+_NUMBER_KINDS = dict.fromkeys("xyz", "coordinates") | dict.fromkeys(
+    ("lat", "lon", "start_lat", "start_lon", "end_lat", "end_lon"), "degrees"
+)
 # Degrees are often pasted in with a point, so they say nothing of how the rest is written.
-_SHOW_THE_MARK = ("x", "y", "z", "demand", "measure", "cost", "length", "service cost")
-_CLOCK = re.compile(r"(?i)\d\d?:\d\d(:\d\d)?( ?[ap]m)?( ?(-|\u2013|to) ?\d\d?:\d\d.*)?")
+_SHOW_THE_MARK = ("x", "y", "z", "load", "pickup", "cost", "length", "service_cost", "capacity")
+_NEVER_BLANK = ("x", "y", "lat", "lon", "from", "to", "cost", "length", "load")
+_FAILED = re.compile(rf"#(N/A|[A-Z][A-Z_/0]+[!?]|{UNCALCULATED[1:]})|Err:\d+")
+_RECORD = re.compile(
+    "receiv|creat|order(ed|date|time)|placed|enter|updat|modif|stamp|booked|invoic|export|last"
+    "|eingang|erfasst|note|comment|remark|instruction"
+)
 _YES = {"1", "1.0", "1,0", "true", "yes", "y", "t", "x", "ja", "oui", "si", "wahr", "forward"}
 _NO = {"", "0", "0.0", "0,0", "false", "no", "n", "f", "nein", "non", "falsch", "both"}
 
 
 class Table:
-    def __init__(self, sheet: Sheet, header_position: int, limit: int) -> None:
-        header, *rows = sheet.rows(header_position + limit + 2)[header_position:]
+    def __init__(self, sheet: Sheet, header: Row, rows: list[Row], columns: Columns) -> None:
+        self.sheet, self.header, self.columns = sheet, header.cells, columns
+        self.used = set[int]()
+        self._header_line, self._left_out = header.line, dict[str, list[int]]()
+        self.rows = rows
+
+    @classmethod
+    def below(cls, sheet: Sheet, position: int, columns: Columns, limit: int) -> "Table":
+        header, *rows = sheet.rows(position + limit + 2)[position:]
         require(len(rows) <= limit, f"the table has more rows than the limit of {limit:,}")
-        self.header, self.delimiter = header.cells, sheet.delimiter
-        self.blanks_are_meant = not sheet.has_errors
-        self.columns, self.used = meanings(self.header), set[int]()
-        # Joined exports repeat their header, and notes start with '#'.
-        self.rows = [
-            row
-            for row in rows
-            if row.cells != self.header and not (row.cells[0][:1] == "#" and not any(row.cells[1:]))
-        ]
-        require(self.rows, f"there are no rows below the header in line {header.line}")
-        for row, following in zip(self.rows, [*self.rows[1:], None], strict=True):
-            if following is None or following.line > row.line + 1:
-                self._check_quotes(row)
-            if len(row.cells) != len(self.header):
-                self._fit_to_header(row)
-        self.refuse(self.columns.get("unsupported", []))
-        if len(self.rows) > 2 and self._ends_in_totals():
-            self.rows.pop()
+        table = cls(sheet, header, rows, columns)
+        table._tidy()
+        return table
 
-    def has(self, meaning: str) -> bool:
-        return meaning in self.columns
+    @property
+    def origin(self) -> str:
+        return f"sheet {self.sheet.name}: " if self.sheet.name else ""
 
-    def first_of(self, *choices: str) -> str | None:
-        return next(filter(self.has, choices), None)
+    def has(self, role: str) -> bool:
+        return role in self.columns
+
+    def first_of(self, *roles: str) -> str | None:
+        return next(filter(self.has, roles), None)
+
+    def column(self, column: Column) -> int:
+        """The one column with a role. Of several ids or names, the likeliest."""
+        if isinstance(column, int):
+            return column
+        first, *others = self.columns[column]
+        if others and column not in ("id", "name", "type", "vehicle"):
+            raise self.ambiguity(column, self.columns[column])
+        return first
+
+    def ambiguity(self, role: str, columns: list[int]) -> InputError:
+        return InputError(
+            f"columns {self.titles(columns)} could each be the {role.replace('_', ' ')}; "
+            f"choose one with --column '{role}={self.header[columns[0]]}'"
+        )
+
+    def title(self, column: Column) -> str:
+        return self.header[self.column(column)]
+
+    def titles(self, columns: Sequence[Column]) -> str:
+        return ", ".join(map(self.title, columns))
+
+    def unit(self, column: Column) -> str:
+        return heading(self.title(column)).unit
 
     def line_of(self, row: int) -> int:
         return self.rows[row].line
 
-    def text(self, meaning: str) -> list[str]:
-        column, *others = self.columns[meaning]
-        require(
-            not others or meaning in ("id", "name", "type"),
-            f"columns {', '.join(self.header[c] for c in (column, *others))} could each be the "
-            f"{meaning.replace('measure', 'demand')}; keep one, or give it exactly that name",
-        )
-        self.used.add(column)
-        return [row.cells[column] for row in self.rows]
+    def locate(self, column: Column, row: int) -> str:
+        return f"line {self.line_of(row)}, column {self.title(column)}"
 
-    def filled(self, meaning: str) -> list[str]:
-        cells = self.text(meaning)
-        if "" in cells:
-            raise InputError(f"{self._locate(meaning, cells.index(''))} is empty; fill it in")
+    def peek(self, column: Column) -> list[str]:
+        """A column's cells, without counting it as used."""
+        position = self.column(column)
+        return [row.cells[position] for row in self.rows]
+
+    def text(self, column: Column) -> list[str]:
+        cells, position = self.peek(column), self.column(column)
+        self.used.add(position)
+        for row, cell in enumerate(cells if "#" in "".join(cells) else ()):
+            if _FAILED.fullmatch(cell):
+                fault = f"a formula failed with {cell}; correct it"
+                if cell == UNCALCULATED:
+                    fault = "the formula has no stored value; open the workbook and save it again"
+                raise InputError(f"{self.locate(column, row)}: {fault}")
+        for merged, first, last in self.sheet.merged:
+            require(
+                merged != position or first <= self._header_line,
+                f"lines {first} to {last}, column {self.title(column)}: the cells are merged; "
+                "unmerge them, and give each row its own value",
+            )
         return cells
 
-    def numbers(self, meaning: str, blank_is_zero: Sequence[int] = ()) -> np.ndarray:
-        cells, kind = self.text(meaning), _NUMBER_KINDS.get(meaning, "quantities")
-        for row in blank_is_zero:
-            cells[row] = cells[row] or "0"
-        locate = partial(self._locate, meaning)
-        return parse_numbers(cells, locate, self.delimiter, self._decimal_mark, kind)
+    def text_or_blank(self, role: str) -> list[str]:
+        return self.text(role) if self.has(role) else [""] * len(self.rows)
 
-    def flags(self, meaning: str) -> np.ndarray:
-        cells = self.text(meaning) if self.blanks_are_meant else self.filled(meaning)
-        words = [cell.lower() for cell in cells]
+    def filled(self, column: Column) -> list[str]:
+        cells = self.text(column)
+        if "" in cells:
+            raise InputError(f"{self.locate(column, cells.index(''))} is empty; fill it in")
+        return cells
+
+    def numbers(self, column: Column, blank: float | None = None) -> np.ndarray:
+        """`blank` stands for an empty cell, which is otherwise refused, or for the whole column."""
+        if blank is not None and isinstance(column, str) and not self.has(column):
+            return np.full(len(self.rows), blank)
+        cells, kind = self.text(column), _NUMBER_KINDS.get(str(column), "quantities")
+        written = cells if blank is None else [cell or "0" for cell in cells]
+        locate = partial(self.locate, column)
+        values = parse_numbers(written, locate, self.sheet.delimiter, self._decimal_mark, kind)
+        return values if blank is None else np.where(list(map(bool, cells)), values, blank)
+
+    def amounts(self, column: Column, blank: float) -> np.ndarray:
+        """Numbers that are zero or more."""
+        values = self.numbers(column, blank)
+        for row in np.flatnonzero(values < 0)[:1].tolist():
+            raise InputError(f"{self.locate(column, row)}: {values[row]:g} must be zero or more")
+        return values
+
+    def flags(self, column: Column, blank: bool = False) -> np.ndarray:
+        words = [cell.lower() or str(int(blank)) for cell in self.text(column)]
         for row, word in enumerate(words):
             if word not in _YES and word not in _NO:
-                raise InputError(
-                    f"{self._locate(meaning, row)}: write yes or no, not {word[:40]!r}"
-                )
+                raise InputError(f"{self.locate(column, row)}: write yes or no, not {word[:40]!r}")
         return np.array([word in _YES for word in words])
 
-    def refuse(self, columns: list[int]) -> None:
-        filled = [self.header[c] for c in columns if any(row.cells[c] for row in self.rows)]
-        require(
-            not filled,
-            f"columns {', '.join(filled)} are unsupported; "
-            "remove them to solve without that constraint",
-        )
+    def holds_numbers(self, column: Column) -> bool:
+        cells = set(self.peek(column)) - {""}
+        return bool(cells) and all(re.fullmatch(r"[-+]?[\d.,' ]+", cell) for cell in cells)
 
-    def notes_on_unused_columns(self) -> tuple[str, ...]:
-        """Those that hold times of day are refused, as time windows by another name."""
-        unused = [c for c, name in enumerate(self.header) if name and c not in self.used]
-        self.refuse([c for c in unused if any(_CLOCK.fullmatch(row.cells[c]) for row in self.rows)])
-        return (f"Columns not used: {', '.join(self.header[c] for c in unused)}.",) * bool(unused)
+    def holds_flags(self, column: Column) -> bool:
+        return {cell.lower() for cell in self.peek(column)} <= _YES | _NO
 
-    def _locate(self, meaning: str, row: int) -> str:
-        return f"line {self.line_of(row)}, column {self.header[self.columns[meaning][0]]}"
+    def leave_out(self, marked: Sequence[bool] | np.ndarray, reason: str) -> None:
+        if any(marked):
+            pairs = list(zip(self.rows, marked, strict=True))
+            self._left_out.setdefault(reason, []).extend(row.line for row, out in pairs if out)
+            self.rows = [row for row, out in pairs if not out]
+        require(self.rows, f"there are no rows to use below the header in line {self._header_line}")
+
+    def refuse(self, *roles: str, reason: str = "") -> None:
+        if columns := [column for role in roles for column in self.columns.get(role, [])]:
+            raise InputError(
+                f"columns {self.titles(columns)} are unsupported{reason}; to solve without that "
+                f"constraint, give --column 'ignore={self.header[columns[0]]}'"
+            )
+
+    def unused(self) -> list[int]:
+        return [c for c, name in enumerate(self.header) if name and c not in self.used]
+
+    def refuse_unread_times(self, roles: str) -> None:
+        """Times under an unknown heading may be a window, unless it names a record of the past."""
+        for column in self.unused():
+            title = self.header[column]
+            if column in self.columns.get("ignore", []) or _RECORD.search(heading(title).key):
+                continue
+            require(
+                not hold_times(set(self.peek(column)) - {""}),
+                f"column {title} holds times, but its heading does not say what they mean; give "
+                f"--column 'ROLE={title}', where ROLE is {roles} or ignore",
+            )
+
+    def notes(self, of: str = "") -> list[str]:
+        """What was left out, and what is included against appearances."""
+        notes = [
+            f"Rows{of} left out as {reason}: {len(lines)} (line {listed(lines)})."
+            for reason, lines in self._left_out.items()
+        ]
+        if hidden := self.sheet.hidden_rows:
+            notes.append(f"Hidden rows{of} are included: {hidden}. Delete any that should not be.")
+        if unused := self.unused():
+            notes.append(f"Columns{of} not used: {self.titles(unused)}.")
+        return notes
+
+    def forget_blank_columns(self) -> None:
+        for role, columns in list(self.columns.items()):
+            filled = [c for c in columns if any(row.cells[c] for row in self.rows)]
+            if filled:
+                self.columns[role] = filled
+            elif role not in _NEVER_BLANK:
+                del self.columns[role]
+
+    def _tidy(self) -> None:
+        self.leave_out([row.cells == self.header for row in self.rows], "the header again")
+        is_note = [row.cells[0][:1] == "#" and not any(row.cells[1:]) for row in self.rows]
+        self.leave_out(is_note, "a comment")
+        for row, following in zip(self.rows, [*self.rows[1:], None], strict=False):
+            if following is None or following.line > row.line + 1:
+                self._check_quotes(row)
+            if len(row.cells) != len(self.header):
+                self._fit_to_header(row)
+        self.forget_blank_columns()
+        if len(self.rows) > 2 and self._ends_in_totals():
+            self.leave_out([row is self.rows[-1] for row in self.rows], "totals")
+        self.used.clear()
 
     def _check_quotes(self, row: Row) -> None:
-        """A stray quote swallows the rows after it into one cell."""
-        later_lines = [line for cell in row.cells for line in cell.split("\n")[1:]]
-        if self.delimiter and later_lines:
-            most = max(line.count(self.delimiter) for line in later_lines)
-            require(
-                most < len(self.header) - 1,
-                f'line {row.line}: a cell starts with " and runs over later rows; remove the quote',
-            )
+        """A stray quote swallows the rows after it, with their numbers, into one cell."""
+        delimiter, width = self.sheet.delimiter, len(self.header)
+        if not delimiter:
+            return
+        for position, cell in enumerate(row.cells):
+            for line in cell.split("\n")[1:]:
+                parts = line.split(delimiter)
+                numbers = sum(bool(re.fullmatch(r"[-+]?[\d.,]+", part.strip())) for part in parts)
+                require(
+                    numbers < 2 or len(parts) not in (width, position + 1),
+                    f'line {row.line}: a cell starts with " and runs over later rows; '
+                    "remove the quote",
+                )
 
     def _fit_to_header(self, row: Row) -> None:
         width = len(self.header)
@@ -124,12 +239,23 @@ class Table:
         """A last row called Total may also be a stop of that name."""
         if not any(map(says_total, self.rows[-1].cells)):
             return False
-        summed = self.first_of("x", "lat", "cost", "length", "measure") or ""
-        values = self.numbers(summed, blank_is_zero=[-1])
-        return not self.text(summed)[-1] or bool(np.isclose(values[-1], values[:-1].sum(), 1e-3, 0))
+        summed = self.first_of("x", "lat", "cost", "length", "load")
+        if summed is None or not self.rows[-1].cells[self.columns[summed][0]]:
+            return True
+        values = self.numbers(summed if summed in _NUMBER_KINDS else self.columns[summed][0], 0)
+        return bool(np.isclose(values[-1], values[:-1].sum(), 1e-3, 0))
 
     @cached_property
     def _decimal_mark(self) -> str | None:
-        columns = [self.columns[meaning][0] for meaning in _SHOW_THE_MARK if self.has(meaning)]
-        marks = {shown_mark([row.cells[column] for row in self.rows]) for column in columns}
-        return next(iter(marks - {None})) if len(marks - {None}) == 1 else None
+        columns = [column for role in _SHOW_THE_MARK for column in self.columns.get(role, [])]
+        marks = {shown_mark(self.peek(column)) for column in columns} - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: Sequence[object], most: int = 8) -> str:
+    more = f" and {len(items) - most} more" * (len(items) > most)
+    return ", ".join(map(str, items[:most])) + more

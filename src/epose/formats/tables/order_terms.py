@@ -1,0 +1,106 @@
+"""What an order asks beyond a load and a time: a vehicle, a priority, or nothing after all."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from epose.errors import InputError, require
+from epose.formats.tables.cells import parse_words
+from epose.formats.tables.columns import spelling
+from epose.formats.tables.table import Table, listed
+from epose.problem.fleet_rows import FleetRow
+from epose.system.text import is_number
+
+_CANCELLED = re.compile(r"(?i)cancell?ed|void|storniert")
+_URGENCY = {
+    word: level
+    for level, words in enumerate(
+        [
+            "low,lowest,c,niedrig",
+            ",normal,medium,standard,regular,b,no,false,mittel",
+            "high,a,yes,true,x,important,hoch",
+            "urgent,critical,highest,top,must,vip,express",
+        ]
+    )
+    for word in words.split(",")
+}
+_LAST_RANK = 10
+
+
+def leave_out_cancelled(table: Table) -> None:
+    if table.has("cancelled"):
+        table.leave_out(table.flags("cancelled"), "cancelled")
+    if table.has("status") and any(map(_CANCELLED.fullmatch, table.peek("status"))):
+        table.leave_out([bool(_CANCELLED.fullmatch(c)) for c in table.text("status")], "cancelled")
+
+
+def read_urgency(table: Table) -> tuple[np.ndarray, str]:
+    """Levels from 0, the least urgent, and how the column was understood."""
+    cells = [cell.lower() for cell in table.text("priority")]
+    if all(is_number(cell.removeprefix("p") or "0") for cell in cells):
+        numbers = np.array([float(cell.removeprefix("p") or "nan") for cell in cells])
+        # Small numbers are ranks, while flags and scores grow with importance.
+        stated = numbers[np.isfinite(numbers)]
+        is_rank = stated.max(initial=0) <= _LAST_RANK and set(stated) - {0, 1}
+        if is_rank:
+            numbers = -np.where(numbers == 0, np.nan, numbers)
+        scores = np.nan_to_num(numbers, nan=-np.inf)
+    else:
+        for row, cell in enumerate(cells):
+            require(
+                cell in _URGENCY,
+                f"{table.locate('priority', row)}: write high, normal or low in every row, or "
+                f"ranks from 1, not {cell[:40]!r}",
+            )
+        scores = np.array([_URGENCY[cell] for cell in cells])
+    _, rows, levels = np.unique(scores, return_index=True, return_inverse=True)
+    order = listed([table.peek("priority")[row] or "blank" for row in rows[::-1]])
+    return levels, f"If not all fits, {table.title('priority')} decides; first to last: {order}."
+
+
+def read_optional(table: Table) -> np.ndarray:
+    optional = np.zeros(len(table.rows), bool)
+    if table.has("optional"):
+        optional |= table.flags("optional")
+    if table.has("required"):
+        optional |= ~table.flags("required", blank=True)
+    return optional
+
+
+def read_needs(table: Table, fleet: Sequence[FleetRow]) -> tuple[list[frozenset[str]], list[str]]:
+    """Each order's skills, and notes."""
+    needs = list(map(parse_words, table.text_or_blank("needs")))
+    if not table.has("needs"):
+        return needs, []
+    title = table.title("needs")
+    offered = {skill for row in fleet for skill in row.skills}
+    require(
+        offered,
+        f"column {title} asks for skills, but no vehicle has any; add a Skills column to the "
+        f"fleet, or give --column 'ignore={title}'",
+    )
+    unmet = sorted({skill for skills in needs for skill in skills} - offered)
+    warning = [f"Warning: no vehicle has {listed(unmet)}."] * bool(unmet)
+    return needs, [f"{title} is matched with the vehicles' skills.", *warning]
+
+
+def read_allowed(table: Table, fleet: Sequence[FleetRow]) -> np.ndarray:
+    """(rows of the fleet, orders): whether an order names that vehicle, or names none."""
+    names = [spelling(row.name) for row in fleet]
+    allowed = np.ones((len(fleet), len(table.rows)), bool)
+    for row, words in enumerate(map(parse_words, table.text("vehicles"))):
+        if words - {"any", "all"}:
+            matches = np.array([[_is_called(name, word) for name in names] for word in words])
+            for word in np.array(list(words))[~matches.any(axis=1)]:
+                raise InputError(
+                    f"{table.locate('vehicles', row)}: the fleet has no {word}; correct it, or "
+                    f"give --column 'ignore={table.title('vehicles')}'"
+                )
+            allowed[:, row] = matches.any(axis=0)
+    return allowed
+
+
+def _is_called(name: str, word: str) -> bool:
+    """An order for a van may go on Van 1 or Van 2."""
+    return word in (name, re.sub(r" ?\d+$", "", name))

@@ -1,0 +1,150 @@
+"""A table of stops, or a matrix, as an instance."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from epose.errors import InputError, require
+from epose.formats.tables import clock_cells
+from epose.formats.tables.book import Book
+from epose.formats.tables.day_table import Day
+from epose.formats.tables.headings import SECONDS
+from epose.formats.tables.load_columns import pickup_rows, single_load
+from epose.formats.tables.matrices import Matrix
+from epose.formats.tables.order_terms import leave_out_cancelled, read_optional
+from epose.formats.tables.places import Places, marked_depots, unmarked_depot
+from epose.formats.tables.table import Table, counted, listed
+from epose.formats.tables.time_columns import adopt_bare_bounds
+from epose.formats.tables.travel import Travel
+from epose.problem.instance import NodeInstance
+from epose.problem.options import Options
+from epose.problem.stops import Stops
+
+_BEYOND_TEXTBOOKS = ("opens", "closes", "window", "release", "pickup", "needs", "prize")
+_TIME_ROLES = "opens, closes, window, release, service"
+
+
+def stop_instance(name: str, book: Book, main: Table | Matrix, options: Options) -> NodeInstance:
+    matrix = main if isinstance(main, Matrix) else None
+    table = main.beside if isinstance(main, Matrix) else main
+    if matrix is None:
+        leave_out_cancelled(table)
+    adopt_bare_bounds(table, **{"from": "opens", "to": "closes"})
+    _check_days(table)
+    require(
+        not table.has("capacity") or options.capacity or book.has("fleet"),
+        "a capacity column is not read; give the capacity with --capacity, or a table of vehicles",
+    )
+    places = Places.of_matrix(matrix) if matrix else Places.of_table(table)
+    places.check_positions()
+    travel = Travel(book, options, table, places, matrix)
+    if _is_textbook(book, table, travel, options):
+        stops, told = _textbook_stops(table, places, travel, options)
+        kept, drivers = np.arange(len(places.ids)), None
+        options = replace(options, depot=None)
+    else:
+        day = Day(book, table, places, travel, options)
+        stops, told, kept, options = day.stops(), day.told, day.kept, day.remaining_options
+        drivers = [row.driver for row in day.fleet] if any(r.driver for r in day.fleet) else None
+    table.refuse_unread_times(_TIME_ROLES)
+    require(
+        book.options.from_plan is None or not places.are_numbered,
+        "--from must recognise the stops, so give them an id column, or names that all differ",
+    )
+    told[0] = f"Read {table.origin}{told[0]}"
+    stops.notes = (*told, *places.notes, *table.notes(), *book.closing_notes())
+    details = {table.header[column]: table.peek(column) for column in table.unused()}
+    padding = [""] * (len(places.ids) - len(table.rows))
+    return replace(
+        stops.instance(name, options),
+        details={
+            title: np.array(cells + padding, object)[kept].tolist()
+            for title, cells in details.items()
+        },
+        in_metres=travel.in_metres,
+        has_lat_lon=places.geographic,
+        drivers=drivers,
+    )
+
+
+def _is_textbook(book: Book, table: Table, travel: Travel, options: Options) -> bool:
+    """Whether the stops are no more than a tour, or routes with one capacity and length limit."""
+    return not (
+        table.first_of(*_BEYOND_TEXTBOOKS)
+        or book.has("fleet")
+        or book.has("sites")
+        or book.has("durations")
+        or travel.map is not None
+        or options.speed
+        or options.balance
+        or (table.has("priority") and options.vehicles)
+        or (options.depot is None and len(marked_depots(table)) > 1)
+        or book.options.more_depots
+        or read_optional(table).any()
+        or pickup_rows(table).any()
+    )
+
+
+def _textbook_stops(
+    table: Table, places: Places, travel: Travel, options: Options
+) -> tuple[Stops, list[str]]:
+    column = None if options.problem == "tsp" else single_load(table)
+    demand = None if column is None else table.numbers(column, np.nan)
+    if options.depot is not None:
+        rows = list(range(len(table.rows)))
+        depot = places.terminal(places.as_place(options.depot), "depot", rows)
+    elif marked := marked_depots(table):
+        depot = marked[0]
+    else:
+        depot = unmarked_depot(places, demand)
+    stops = travel.stops(np.arange(len(places.ids)))
+    stops.stated = Options(depot=stops.ids[depot])
+    told = [f"{counted(len(places.ids) - 1, 'stop')}. The depot is {places.label(depot)}."]
+    if column is not None:
+        stops.demand = _filled(table, column, places, depot)
+        told.append(f"Loads are in column {table.title(column)}.")
+    elif options.capacity and (unused := table.unused()):
+        require(
+            options.problem == "tsp",
+            "there is a capacity, but no column of demands is known; name one of "
+            f"{table.titles(unused)} with --column load=HEADER",
+        )
+    if table.has("service") and options.max_length:
+        is_time = places.geographic or table.unit("service") in SECONDS
+        if is_time and not travel.cost_is_time:
+            told.append(
+                f"--max-length limits distance, so {table.title('service')} is no part of it."
+            )
+        else:
+            stops.service_times = _filled(table, table.column("service"), places, depot)
+            stops.service_times *= SECONDS.get(table.unit("service"), travel.seconds or 1)
+            stops.service_times /= travel.seconds or 1
+            told.append("Service times count towards --max-length, in the units of distance.")
+    return stops, told + travel.told()
+
+
+def _filled(table: Table, column: int, places: Places, depot: int) -> np.ndarray:
+    """Only the depot's cell may be blank."""
+    for row in [row for row, cell in enumerate(table.peek(column)) if not cell and row != depot]:
+        raise InputError(f"{table.locate(column, row)} is empty; fill it in or remove the row")
+    return np.pad(table.numbers(column, 0), (0, len(places.ids) - len(table.rows)))
+
+
+def _check_days(table: Table) -> None:
+    """A date with no time of day is no window, but a plan is for one day."""
+    for role in ("day", "opens", "closes", "window", "release"):
+        for column in table.columns.get(role, [])[:]:
+            dates = {cell.removesuffix(" 00:00") for cell in table.peek(column)} - {""}
+            if role == "window" and "date" not in table.title(column).lower():
+                continue  # Excel makes a date of 8-12
+            if not all(map(clock_cells.is_date, dates)):
+                continue
+            require(
+                len(dates) < 2,
+                f"column {table.title(column)} has several days ({listed(sorted(dates), 3)}); keep "
+                f"one day's rows, or give --column 'ignore={table.title(column)}' to plan them all",
+            )
+            table.columns[role].remove(column)
+            table.columns.setdefault("ignore", []).append(column)
+            if not table.columns[role]:
+                del table.columns[role]
