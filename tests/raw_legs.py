@@ -80,6 +80,13 @@ class RawDrive(RawMap):
                     heapq.heappush(queue, (arrival, after))
         return times
 
+    def kerbs(self, start):
+        """Per step, whether a car can get there from `start`, stop, and get back."""
+        usable = self.round_trip_steps(start)
+        return [
+            step in usable and "tunnel" not in self.tags[self.way_of[step]] for step in self.steps
+        ]
+
     def retime(self, geojson, solution):
         """Fails unless each route is legal, passes its stops, and has the stated times."""
         features = json.loads(Path(geojson).read_text("utf-8"))["features"]
@@ -91,9 +98,12 @@ class RawDrive(RawMap):
             assert abs(reached[-1] - route["distance"]) < 1
             cuts = [abs(reached - stop["properties"]["metres"]).argmin() for stop in stops]
             legs = [self.drive(points[a : b + 1]) for a, b in pairwise([0, *cuts, len(points)])]
-            now = route["departure"]
+            now, kerbs = route["departure"], self.kerbs(next(leg[0][-1] for leg in legs if leg[0]))
             for stop, cut, leg, call in zip(stops, cuts, legs[:-1], route["schedule"], strict=True):
-                assert metres(stop["geometry"]["coordinates"], points[cut]) < 100
+                door = stop["geometry"]["coordinates"]
+                assert metres(door, points[cut]) < self.gaps(door)[kerbs].min() + 1.1, (
+                    "another street"
+                )
                 assert abs(now + leg[2] - call["arrive"]) < 1, "another time of arrival"
                 now = max(now + leg[2], call["start"]) + call["leave"] - call["start"]
             assert abs(now + legs[-1][2] - route["departure"] - route["duration"]) < 1

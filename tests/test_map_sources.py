@@ -93,6 +93,7 @@ def test_exports_keep_the_direction_of_one_way_streets():
         (geojson_text(([1, 2], {"name": "Elm", "oneway": "EB"})), "Elm: oneway is 'EB'"),
         (geojson_text(([1, 2], {"required": "maybe"})), "required is 'maybe'"),
         (geojson_text(([1, 2], {"highway": ["residential", "footway"]})), "simplify=False"),
+        (geojson_text(([1, 2], {"highway": "primary", "osmid": [1, 2], "access": "no"})), "some"),
         (geojson_text(([1, 2], {"highway": "Local"})), r"other classes \(local\)"),
         (geojson_text(([[4e5, 5e6], [4e5, 6e6]], {})), "EPSG:4326"),
         (osm_text()[:-40], "not a readable"),

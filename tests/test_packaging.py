@@ -28,7 +28,8 @@ def sources():
         f"{prefix}/{path.relative_to(root).as_posix()}": path
         for prefix, root in roots.items()
         for path in root.rglob("*")
-        if path.is_file() and path.suffix in (".py", ".js", ".yaml", ".txt", ".ckpt", ".typed")
+        if path.is_file()
+        and path.suffix in (".py", ".js", ".html", ".yaml", ".txt", ".ckpt", ".typed")
     }
 
 

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
+from epose.plots.tiles import checked_tiles
+
 
 class RoadOptions:
     """Each reaches `epose.read` under its own name."""
@@ -21,6 +23,11 @@ class RoadOptions:
 class WebMapOptions:
     """Each reaches `plot_map` under its own name."""
 
-    tiles: Annotated[str | None, Option(metavar="URL", help="The background of an .html map.")] = (
-        None
-    )
+    tiles: Annotated[
+        str | None,
+        Option(
+            metavar="osm|none|URL",
+            help="The background of an .html map; a URL holds {z}, {x} and {y}.",
+            callback=checked_tiles,
+        ),
+    ] = None

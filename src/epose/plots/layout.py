@@ -1,12 +1,15 @@
 """Where to draw an instance's nodes, and in which colours to draw its routes."""
 
 import colorsys
+from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from epose.problem.distance_metrics import Metric
 from epose.problem.instance import Instance, NodeInstance
+from epose.problem.route_lines import roads_of
+from epose.roads.globe import unbroken
 
 _PIVOTS = 50
 _FIRST_COLOURS = ("1f77b4", "ff7f0e", "2ca02c", "9467bd", "17becf", "e377c2", "8c564b", "bcbd22")
@@ -23,6 +26,37 @@ def route_colour(index: int) -> str:
 
 def is_lat_lon(instance: Instance) -> bool:
     return instance.geographic or getattr(instance, "metric", None) == Metric.GEO
+
+
+def to_page(instance: Instance) -> Callable[[np.ndarray], np.ndarray]:
+    """From rows of coordinates to x and y. Longitude runs across, and on over the antimeridian."""
+    if instance.coords is None or not is_lat_lon(instance):
+        return lambda points: points
+    origin = middle_longitude(instance.coords)
+    return lambda places: unbroken(places, origin)[:, ::-1]
+
+
+def middle_longitude(places: np.ndarray) -> float:
+    """0, unless the places lie closer together across the antimeridian."""
+    lon = places[:, 1]
+    return 180.0 if np.ptp(lon % 360) < min(np.ptp(lon) - 1, 180) else 0.0
+
+
+def streets_around(
+    instance: Instance, lines: list[np.ndarray], margin: float
+) -> list[tuple[np.ndarray, str]]:
+    """The shape and name of the streets in the lines' box, widened by a share of its size."""
+    roads = roads_of(instance)
+    if roads is None or not len(roads.shapes):
+        return []
+    shown = np.concatenate(lines)
+    origin = middle_longitude(shown)
+    shown, points = unbroken(shown, origin), unbroken(np.concatenate(roads.shapes), origin)
+    spare = max(margin * np.ptp(shown, axis=0).max(), 0.01)  # degrees
+    firsts = np.cumsum([0, *map(len, roads.shapes)])[:-1]
+    meets = np.maximum.reduceat(points, firsts) >= shown.min(axis=0) - spare
+    meets &= np.minimum.reduceat(points, firsts) <= shown.max(axis=0) + spare
+    return [(roads.shapes[k], roads.names[k]) for k in np.flatnonzero(meets.all(axis=1))]
 
 
 def positions(instance: Instance) -> np.ndarray:

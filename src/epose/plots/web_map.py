@@ -1,101 +1,140 @@
-"""Routes on an interactive Leaflet map."""
+"""Routes on an interactive Leaflet map. The page is readable without tiles."""
 
 import html
 import json
 from pathlib import Path
+from string import Template
 from typing import Any
 
-import folium
 import numpy as np
 
-from epose.plots.layout import route_colour
-from epose.problem.distance_metrics import metres_between
-from epose.problem.instance import ArcInstance, Instance
-from epose.problem.route_lines import named_stops, route_line, stretches
-from epose.problem.solution import Solution
+from epose.formats.reports.figures import Figures
+from epose.plots.layout import middle_longitude, route_colour, streets_around
+from epose.plots.tiles import OSM_LINK, tile_layer
+from epose.plots.timeline import blocks, day_axis, route_span
+from epose.problem.instance import ArcInstance, Instance, NodeInstance
+from epose.problem.route_lines import (
+    Visit,
+    roads_of,
+    route_title,
+    stop_label,
+    stretches,
+    terminals,
+    visits,
+)
+from epose.problem.solution import Route, Solution
+from epose.roads.globe import unbroken
 from epose.system.files import write_text
 from epose.system.text import printable
 
 Layer = dict[str, Any]  # as web_map.js takes it
 
-_MAX_ARROWS = 3000
-_LEGEND = (
-    '<div style="position: fixed; bottom: 50px; left: 10px; z-index: 1000; font: 13px sans-serif; '
-    'background: white; padding: 6px 10px; border-radius: 4px">'
-    "Solid: served. Dashed: deadheading.</div>"
-)
+_SCRIPTS = ("canvas_marks.js", "day_bars.js", "still_map.js", "web_map.js")
 
 
-def plot_map(instance: Instance, solution: Solution, path: Path) -> None:
-    coords = instance.coords
-    assert coords is not None
-    page: Any = folium.Map(tiles=None, prefer_canvas=True, control_scale=True)
-    folium.TileLayer("OpenStreetMap", control=False, opacity=0.6).add_to(page)
-    page.fit_bounds([coords.min(0).tolist(), coords.max(0).tolist()], padding=(20, 20))
-    layers = _route_layers(instance, coords, solution)
-    if isinstance(instance, ArcInstance):
-        layers += _unreachable_layers(instance)
-        page.get_root().html.add_child(folium.Element(_LEGEND))
-    # Folium would render a template for every line, so the layers go in as data instead.
-    data = json.dumps([coords[instance.depot].tolist(), layers], separators=(",", ":"))
-    drawing = Path(__file__).with_suffix(".js").read_text("utf-8")
-    script = f"<script>\n{drawing}drawRoutes({page.get_name()}, ...{data});\n</script>\n</html>"
-    write_text(path, page.get_root().render().replace("</html>", script))
+def plot_map(instance: Instance, solution: Solution, path: Path, tiles: str | None = None) -> None:
+    """`tiles` is osm, none, or the address of a tile server with {z}, {x} and {y} in it."""
+    data = json.dumps(_Page(instance, solution).data(tiles), separators=(",", ":"))
+    folder = Path(__file__).parent
+    page = Template((folder / "web_map.html").read_text("utf-8")).substitute(
+        title=html.escape(printable(instance.name)),
+        scripts="\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS),
+        plan=data.replace("<", "\\u003c"),  # no text may end the script
+    )
+    write_text(path, page)
 
 
-def _route_layers(instance: Instance, coords: np.ndarray, solution: Solution) -> list[Layer]:
-    extent = float(metres_between(coords.min(0, keepdims=True), coords.max(0, keepdims=True))[0])
-    spacing = max(extent / 25, (solution.cost or 0) / _MAX_ARROWS, 1.0)
-    arrow_size, places = min(spacing, extent / 25) / 5, coords.round(7).tolist()
-    layers = []
-    for number, route in enumerate(solution.routes, 1):
-        parts = [
-            (kind, line.round(7).tolist()) for kind, line in stretches(instance, coords, route)
-        ]
-        stops = enumerate(named_stops(instance, route), 1)
-        layers.append(
-            {
-                "title": f"Route {number}: {(route.cost or 0) / 1000:.1f} km",
-                "colour": route_colour(number - 1),
-                "served": [line for serving, line in parts if serving],
-                "deadheading": [line for serving, line in parts if not serving],
-                "arrows": _arrows(route_line(instance, coords, route), spacing, arrow_size),
-                "stops": [
-                    (places[at], _as_text(f"{order}. {name}")) for order, (name, at) in stops
-                ],
-            }
-        )
-    return layers
+class _Page:
+    """All text is plain; the scripts never put it into the page as HTML."""
 
+    def __init__(self, instance: Instance, solution: Solution) -> None:
+        assert instance.coords is not None
+        self.instance, self.solution, self.coords = instance, solution, instance.coords
+        self.figures, self.origin = Figures(instance), middle_longitude(self.coords)
+        self.places = self._points(self.coords)
 
-def _unreachable_layers(instance: ArcInstance) -> list[Layer]:
-    if instance.streets is None or not (streets := instance.unreachable_streets()):
-        return []
-    named = [
-        (
-            instance.streets.shapes[street["index"]].tolist(),
-            _as_text(f"{street['name']}: {street['length']:.0f} m, unreachable"),
-        )
-        for street in streets
-    ]
-    total = sum(street["length"] for street in streets)
-    return [{"title": f"Unreachable: {total:,.0f} m", "colour": "red", "streets": named}]
+    def data(self, tiles: str | None) -> dict[str, Any]:
+        instance, routes, roads = self.instance, self.solution.routes, roads_of(self.instance)
+        parts = [list(stretches(instance, self.coords, route)) for route in routes]
+        lines = [line for route in parts for _, line in route]
+        shown = [*lines, self.coords] if isinstance(instance, NodeInstance) or not lines else lines
+        points = unbroken(np.concatenate(shown), self.origin)
+        if isinstance(instance, ArcInstance):
+            key = "Solid: served. Dashed: deadheading."
+        else:
+            key = "" if roads else "The lines are straight, and do not follow roads."
+        return {
+            "summary": [" · ".join(self.figures.totals(self.solution)), key],
+            "bounds": [points.min(axis=0).tolist(), points.max(axis=0).tolist()],
+            "tiles": tile_layer(tiles),
+            "credit": OSM_LINK if roads and roads.from_osm else "",
+            "streets": [
+                (self._points(shape), "" if name.startswith("unnamed ") else printable(name))
+                for shape, name in streets_around(instance, shown, 1.0)
+            ],
+            "routes": [self._route(k, route, parts[k]) for k, route in enumerate(routes)],
+            "left": self._left_out(),
+            "terminals": [
+                (self.places[place], kind, self._terminal_text(place, kind))
+                for place, kind in terminals(instance).items()
+            ],
+            "day": day_axis(self.figures, self.solution),
+        }
 
+    def _route(self, index: int, route: Route, parts: list[tuple[bool, np.ndarray]]) -> Layer:
+        name = printable(route_title(route, index + 1))
+        layer = {
+            "name": name,
+            "title": f"{name}: {self.figures.length_text(route.distance or 0)}",
+            "facts": printable(" · ".join([name, *self.figures.route_facts(route)])),
+            "colour": route_colour(index),
+            "served": [self._points(line) for serving, line in parts if serving],
+            "deadheading": [self._points(line) for serving, line in parts if not serving],
+            "stops": [
+                (self.places[visit.position], visit.number, self._visit_text(name, visit))
+                for visit in visits(self.instance, route)
+            ],
+        }
+        if self.figures.is_timed:
+            layer |= {"span": route_span(route), "blocks": blocks(self.figures, route)}
+        return layer
 
-def _arrows(line: np.ndarray, spacing: float, size: float) -> list:
-    """Chevrons `size` metres long, every `spacing` metres along a line of (lat, lon)."""
-    steps = metres_between(line[:-1], line[1:])
-    reached = steps.cumsum()
-    marks = np.arange(spacing / 2, reached[-1], spacing)
-    leg = np.searchsorted(reached, marks)
-    forward = (line[leg + 1] - line[leg]) / steps[leg, None]  # degrees per metre
-    tips = line[leg + 1] - forward * (reached[leg] - marks)[:, None]
-    squeeze = np.cos(np.radians(tips[:, 0]))
-    sideways = 0.6 * np.stack([forward[:, 1] * squeeze, -forward[:, 0] / squeeze], axis=1)
-    wings = [tips - size * (forward + sideways), tips, tips - size * (forward - sideways)]
-    return np.stack(wings, axis=1).round(7).tolist()
+    def _visit_text(self, route_name: str, visit: Visit) -> str:
+        text = printable(f"{visit.number}. {visit.label}" if visit.number else visit.label)
+        if visit.call is None or not self.figures.is_timed:
+            return text
+        arrive, start, leave = map(self.figures.moment_text, visit.call[1:])
+        waits = f", waits until {start}" * (start != arrive)
+        return f"{text}\n{route_name} arrives {arrive}{waits}, leaves {leave}"
 
+    def _terminal_text(self, place: int, kind: str) -> str:
+        has_name = isinstance(self.instance, NodeInstance) and self.instance.rules is not None
+        return printable(f"{kind}: {stop_label(self.instance, place)}") if has_name else kind
 
-def _as_text(text: str) -> str:
-    """Leaflet shows tooltips as HTML."""
-    return html.escape(printable(text))
+    def _left_out(self) -> list[Layer]:
+        instance = self.instance
+        unserved = {entry.stop: entry.reason or "not served" for entry in self.solution.unserved}
+        if isinstance(instance, NodeInstance):
+            positions = {instance.positions[str(stop)]: why for stop, why in unserved.items()}
+            stops = [
+                (self.places[at], printable(f"{stop_label(instance, at)}: {why}"))
+                for at, why in positions.items()
+            ]
+            return [{"title": f"Unserved: {len(stops):,}", "stops": stops}] * bool(stops)
+        assert instance.streets is not None
+        layers, names, shapes = [], instance.streets.names, instance.streets.shapes
+        for title, reasons in (("Unreachable", instance.streets.left_out), ("Unserved", unserved)):
+            if edges := {int(edge): why for edge, why in reasons.items()}:
+                streets = [
+                    (
+                        self._points(shapes[e]),
+                        printable(f"{names[e]}: {instance.cost[e]:.0f} m; {why}"),
+                    )
+                    for e, why in edges.items()
+                ]
+                total = instance.cost[list(edges)].sum()
+                layers.append({"title": f"{title}: {total:,.0f} m", "streets": streets})
+        return layers
+
+    def _points(self, places: np.ndarray) -> list:
+        return (unbroken(places, self.origin) if self.origin else places).round(6).tolist()

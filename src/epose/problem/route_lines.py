@@ -1,12 +1,14 @@
 """Where a checked route goes, for whatever draws or exports it."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import count, groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
-from epose.problem.solution import Route, Step
+from epose.problem.solution import Call, Route, Step
+from epose.problem.street_map import RoadLegs, StreetMap
 
 
 def stop_positions(instance: NodeInstance, route: Route) -> list[int]:
@@ -33,12 +35,22 @@ def arc_line(instance: ArcInstance, coords: np.ndarray, arcs: list[int]) -> np.n
         (shapes[arc // 2] if shapes else coords[instance.ends[arc // 2]])[:: -1 if arc % 2 else 1]
         for arc in arcs
     ]
+    return _joined(lines)
+
+
+def _joined(lines: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
 
 
 def route_line(instance: Instance, coords: np.ndarray, route: Route) -> np.ndarray:
     if isinstance(instance, NodeInstance):
-        return coords[closed_walk(instance, route)]
+        walk = closed_walk(instance, route)
+        if instance.road_legs is None:
+            return coords[walk]
+        rows = 2 * np.array(walk) + np.array([0, *(route.sides or ()), 0])[: len(walk)]
+        line = _joined([instance.road_legs.line(*leg) for leg in pairwise(rows.tolist())])
+        moves = np.append(True, np.diff(line, axis=0).any(axis=1))
+        return line[moves] if moves.sum() > 1 else line[:2]
     return arc_line(instance, coords, [step.arc for step in route.steps])
 
 
@@ -71,7 +83,39 @@ def stop_label(instance: Instance, position: int) -> str:
     return (names[position] if names else "") or str(instance.ids[position])
 
 
-def named_stops(instance: Instance, route: Route) -> list[tuple[str, int]]:
-    """Each stop's label and position. An arc route has none."""
-    stops = stop_positions(instance, route) if isinstance(instance, NodeInstance) else []
-    return [(stop_label(instance, position), position) for position in stops]
+class Visit(NamedTuple):
+    number: int | None  # counts the route's stops from 1; a reload has none
+    position: int
+    label: str
+    call: Call | None
+
+
+def visits(instance: Instance, route: Route) -> list[Visit]:
+    """The stops and reloads of a route. An arc route has none."""
+    if not isinstance(instance, NodeInstance):
+        return []
+    sites = {site.place for site in instance.rules.sites} if instance.rules else set()
+    numbers, calls = count(1), iter(route.schedule or ())
+    return [
+        Visit(
+            None if at in sites else next(numbers), at, stop_label(instance, at), next(calls, None)
+        )
+        for at in stop_positions(instance, route)
+    ]
+
+
+def route_title(route: Route, number: int) -> str:
+    return route.vehicle if isinstance(route.vehicle, str) else f"Route {number}"
+
+
+def roads_of(instance: Instance) -> RoadLegs | StreetMap | None:
+    return instance.road_legs if isinstance(instance, NodeInstance) else instance.streets
+
+
+def terminals(instance: Instance) -> dict[int, str]:
+    """What each place is at which vehicles start, end or reload."""
+    if instance.rules is None:
+        return {instance.depot: "Depot"}
+    sites = {site.place: "Site" for site in instance.rules.sites}
+    ends = (place for kind in instance.rules.vehicles for place in (kind.start, kind.end))
+    return sites | {place: "Depot" for place in ends if place is not None}

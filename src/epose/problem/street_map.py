@@ -56,3 +56,4 @@ class RoadLegs:
     line: Callable[[int, int], np.ndarray]  # a row and a column -> (k, 2) lat, lon along the leg
     from_osm: bool
     shapes: Sequence[np.ndarray] = ()  # of all the map's streets, to draw behind the routes
+    names: Sequence[str] = ()

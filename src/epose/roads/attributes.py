@@ -20,6 +20,7 @@ _LOST_COLON = re.compile(
 )
 _NAME = re.compile(r"(full|street|str?|road|rd)_?name|street|full_street_name")
 _DIRECTION = re.compile(r"(?!.*:).*one[_ -]?way.*|traf\w*dir\w*|dir\w*trav\w*|trav\w*dir\w*")
+_UNSIMPLIFY = "export the graph with simplify=False, or use the .osm file"
 _TRUE, _FALSE = ("yes", "y", "true", "1", "1.0"), ("no", "n", "false", "0", "0.0")
 _ONEWAY = {
     **dict.fromkeys((*_TRUE, "ft", "forward", "oneway"), "yes"),
@@ -58,11 +59,15 @@ def settle_lists(tags: dict[str, Any], profile: Profile) -> None:
         require(
             len(readings) == 1,
             f"{label(tags)} merges ways whose {key} differs ({', '.join(map(str, values))}), and "
-            "the file does not say where it changes; export the graph with simplify=False, or "
-            "use the .osm file",
+            f"the file does not say where it changes; {_UNSIMPLIFY}",
         )
         if key == "highway":  # the list's order is by chance, so the highest class goes first
             tags[key] = [road for road in DRIVABLE if road in values] or values
+    if isinstance(tags.get("osmid"), list) and tag(tags, "highway") in profile.served:
+        require(
+            _reading(tags, profile),  # a tag of just one of the ways is shown for them all
+            f"{label(tags)} merges ways of which only some may be closed; {_UNSIMPLIFY}",
+        )
 
 
 def settle_directions(lines: list[dict[str, Any]]) -> list[str]:

@@ -58,12 +58,13 @@ def road_legs(
     metres, seconds = graph.matrices()
     if speed:
         seconds = metres * (3.6 * factor / speed)
-    shapes = [piece.shape for piece in network.pieces if not piece.is_copy]
+    originals = [piece for piece in network.pieces if not piece.is_copy]
+    shapes, names = [piece.shape for piece in originals], [piece.way.name for piece in originals]
     pace = f"{speed:g} km/h" if speed else "the map's speeds"
     slowed = f", with times multiplied by {factor:g} for traffic" * (factor != 1)
     notes = [f"Legs are the quickest legal roads for {traveller} at {pace}{slowed}."]
     notes += [*network.notes, *_far_stops(kerbs.snaps.away, describe)]
-    return RoadLegs(metres, seconds, two_sided, graph.line, network.from_osm, shapes), notes
+    return RoadLegs(metres, seconds, two_sided, graph.line, network.from_osm, shapes, names), notes
 
 
 def _read(source: Any, profile: Profile, crop: Crop) -> RoadNetwork:

@@ -88,7 +88,7 @@ def _read_objects(file: Any, objects: OsmObjects, crop: Crop | None) -> set[int]
     """Returns the ways that have a node with no place yet."""
     items = osmium.FileProcessor(file).with_locations()
     for entity, keys in _KEYS.items():
-        items = items.with_filter(osmium.filter.KeyFilter(*keys).enable_for(entity))
+        items = items.with_filter(_key_filter(entity, *keys))
     roads, unplaced = objects.roads, set()
     item: Any
     for item in items:
@@ -105,6 +105,13 @@ def _read_objects(file: Any, objects: OsmObjects, crop: Crop | None) -> set[int]
             parts = [Member(member.type, member.ref, member.role) for member in item.members]
         objects.add(kind, item.id, Item(item.version, dict(_pairs(item.tags)), parts))
     return unplaced
+
+
+def _key_filter(entity: Any, *keys: str) -> Any:
+    """Lets other kinds of object pass."""
+    chosen = osmium.filter.KeyFilter(*keys)
+    chosen.enable_for(entity)
+    return chosen
 
 
 def _pairs(tags: Any) -> Any:
@@ -138,7 +145,7 @@ def _place_late_nodes(file: Any, objects: OsmObjects, unplaced: set[int]) -> Non
     missing = {node for way in unplaced for node in ways[way].parts} - roads.places.keys()
     items = osmium.FileProcessor(file, osmium.osm.NODE | osmium.osm.WAY)
     item: Any
-    for item in items.with_filter(osmium.filter.KeyFilter("highway").enable_for(osmium.osm.WAY)):
+    for item in items.with_filter(_key_filter(osmium.osm.WAY, "highway")):
         if item.is_way():
             if item.id in unplaced:
                 _place_nodes(item, roads)

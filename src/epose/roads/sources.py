@@ -16,7 +16,7 @@ _SIGNATURES = {
     "pbf": rb"\A.{4}\n\tOSMHeader",
     "osm": rb"<osm[\s>]",
     "graphml": rb"<graphml[\s>]",
-    "geojson": rb'\A[^{]{0,200}\{.*"(features|elements|Feature\w*|(Multi)?LineString)"',
+    "geojson": rb'\A[^{"\t]{0,200}\s*\{.*"(features|elements|Feature\w*|(Multi)?LineString)"',
     "osm.gz": rb"\A\x1f\x8b",
     "osm.bz2": rb"\ABZh\d1AY",
 }

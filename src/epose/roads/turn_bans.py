@@ -98,7 +98,8 @@ class _Junctions:
 
     def _through(self, via: tuple[Id, ...], to_way: Id, entry: int) -> Iterator[Arcs]:
         """Relations list their ways in any order, so the path is searched for."""
-        paths, seen = [(entry,)], {entry // 2}
+        paths: list[Arcs] = [(entry,)]
+        seen = {entry // 2}
         for path in paths:  # a list that grows, as a queue
             onward = [arc for arc in self.after(path[-1]) if self.way(arc) in via]
             onward = [arc for arc in onward if arc // 2 not in seen]
@@ -108,17 +109,19 @@ class _Junctions:
                 yield path
             else:
                 seen.update(arc // 2 for arc in onward)
-                paths += [(*path, arc) for arc in onward]  # type: ignore[misc]
+                paths += [(*path, arc) for arc in onward]
 
 
 def _bans_around_copies(
     junctions: _Junctions, forbidden: set[Arcs], copy_of: dict[Arcs, int]
 ) -> Iterator[tuple[int, int]]:
     """Of an arc and its copies, just the one for the longest beginning driven may be entered."""
-    copies = defaultdict(list)
+    copies: dict[int, list[int]] = defaultdict(list)
     for beginning, copy in copy_of.items():
         copies[beginning[-1]].append(copy)
-    entries = {(arc,): arc for copied in copies for arc in junctions.before(copied)}
+    entries: dict[Arcs, int] = {
+        (arc,): arc for copied in copies for arc in junctions.before(copied)
+    }
     for driven, current in (*entries.items(), *copy_of.items()):
         for arc in junctions.after(driven[-1]):
             endings = [(*driven[k:], arc) for k in range(len(driven))]

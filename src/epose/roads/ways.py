@@ -93,7 +93,7 @@ class Roads:
     def account(self) -> list[str]:
         """Sentences on all that the source holds and the network will not."""
         counts: Counter[str] = Counter()
-        examples = defaultdict(list)
+        examples: dict[str, list[str]] = defaultdict(list)
         for reason, count in (+self.left_out).most_common():
             reason, _, example = reason.removesuffix(")").partition(" (")
             counts[reason] += count

@@ -1,14 +1,12 @@
 """What `epose.solve` returns."""
 
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from epose.formats.reports.solution_files import PLOT_SUFFIXES, check_output, write_solution
 from epose.problem.instance import Instance
 from epose.problem.solution import Route, Solution, Unserved
-from epose.roads.sources import maps_extra
 from epose.system.files import as_path
 from epose.system.run_folders import claim_folder
 from epose.tracking import Record
@@ -79,6 +77,3 @@ class Result:
 
 def check_plot(path: Path, instance: Instance) -> None:
     check_output(path, PLOT_SUFFIXES, instance)
-    if path.suffix.lower() == ".html":
-        with maps_extra():
-            import_module("folium")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,11 @@ from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.problem.solution import Solution
 from epose.system.files import check_writable, read_bytes, read_text, write_text
 
-_TEXT_WRITERS = {
+_TEXT_WRITERS: dict[str, Callable[[Any, Solution], str]] = {
     ".html": sheets_html,
     ".sol": benchmark_solutions.sol_text,
     ".tour": benchmark_solutions.tour_text,
-    ".geojson": geographic.geojson_text,
-    ".gpx": geographic.gpx_text,
+    **geographic.WRITERS,
 }
 SOLUTION_SUFFIXES = (".xlsx", ".json", ".csv", *_TEXT_WRITERS)
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".html")
@@ -36,6 +36,7 @@ def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | Non
     hint = "; pictures and maps are for --plot" * (suffix in PLOT_SUFFIXES)
     require(suffix in suffixes, f"cannot write {path}: use one of {', '.join(suffixes)}{hint}")
     check_writable(path)
+    geographic.names_each_route(path)
     if instance is None:
         return
     for source in (instance.source, *instance.other_sources):
@@ -59,7 +60,11 @@ def write_solution(instance: Instance, solution: Solution, path: Path, run: dict
     """`run` says how the solution was found; only JSON has room for it."""
     check_output(path, SOLUTION_SUFFIXES, instance)
     suffix = path.suffix.lower()
-    if suffix == ".csv":
+    if geographic.names_each_route(path):
+        for number, own in enumerate(geographic.route_paths(path, solution), 1):
+            check_output(own, SOLUTION_SUFFIXES, instance)
+            write_text(own, geographic.WRITERS[suffix](instance, solution, number))
+    elif suffix == ".csv":
         write_route_sheet(instance, solution, path)
     elif suffix == ".xlsx":
         from epose.formats.reports.plan_workbook import write_workbook
