@@ -12,6 +12,7 @@ from epose.errors import NoSolutionFound, require
 from epose.problem.checker import check, checking_seconds
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.solving.dispatch import Solver
+from epose.solving.districts.street_search import street_solution, suits_streets
 from epose.solving.method_choice import choose_method
 from epose.solving.methods import SAHID_METHODS
 from epose.solving.result import Result
@@ -71,7 +72,8 @@ def solve(
         budget.loading_allowance = _LOADING_SHARE * (time_limit or 0)
     budget.keep_back(checking_seconds(instance))
     with solver.tracker, budget.ending_on(signal.SIGINT):
-        found = unchecked_solution(solver, start_seed)
+        on_streets = suits_streets(solver)
+        found = street_solution(solver) if on_streets else unchecked_solution(solver, start_seed)
     solution = check(instance, found, partial=True)
     result = Result(
         instance, solution, history.records, method, int(seed), budget.elapsed, budget.interrupted
@@ -81,7 +83,7 @@ def solve(
         raise NoSolutionFound(
             f"no solution within the fleet and its limits was found: the best plan leaves out "
             f"{missing:,} required {what}{'s' * (missing > 1)}; "
-            "allow more time, more vehicles or longer routes",
+            + " ".join(["allow more time, more vehicles or longer routes.", *found.notes]),
             result,
         )
     return result

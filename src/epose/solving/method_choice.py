@@ -6,7 +6,7 @@ import numpy as np
 
 from epose.errors import InputError, require
 from epose.problem.instance import Instance
-from epose.problem.options import MAX_REQUIRED_EDGES, require_within
+from epose.problem.options import MAX_MATRIX_EDGES, require_within
 from epose.solving.methods import METHODS, SAHID_METHODS
 
 
@@ -23,7 +23,7 @@ def choose_method(instance: Instance, method: str, ckpt: str | Path | None = Non
             instance.problem in ("carp", "cvrp") and instance.vehicles is None,
             f"{method} solves carp and cvrp with no fleet limit; use --method search",
         )
-        require_within(instance.size, MAX_REQUIRED_EDGES, f"stops for {method}")
+        require_within(instance.size, MAX_MATRIX_EDGES, f"stops for {method}")
     require(
         method != "policy" or not (instance.vehicles or instance.max_length),
         "a policy knows no fleet or length limit; use --method hybrid or search",

@@ -21,6 +21,7 @@ from epose.streets.crews import Crews
 from epose.streets.depot import Terminals
 from epose.streets.selection import Selection
 
+_U_TURN_METRES = {"bike": 20.0, "foot": 0.0}
 UNREACHABLE = "unreachable from the depot and back"
 NO_TURNING = "reachable only by turning round in a tunnel, driveway or car park"
 STUB = "only a stub that the edge of the map cut off"
@@ -41,7 +42,7 @@ def street_instance(
         np.array([getattr(piece, field) for piece in pieces])
         for field in ("metres", "oneway", "number")
     )
-    legal = turns = TurnRules(banned, street, U_TURN_METRES * profile.motorised)
+    legal = turns = TurnRules(banned, street, _U_TURN_METRES.get(profile.name, U_TURN_METRES))
     terminals = Terminals(roads, pieces, TurnNetwork(ends, metres, oneway, [0], legal), wanted)
     crews = Crews(options, selection, profile, terminals, area)
     places = terminals.junctions

@@ -1,0 +1,1 @@
+"""Street plans around the engine: a tour cut into routes, improved district by district."""
