@@ -8,7 +8,6 @@ from epose.carp.sahid_settings import SahidSettings
 from epose.errors import require
 from epose.formats.earlier_plan import plan_of
 from epose.formats.reading import from_graph, from_place, from_table, read
-from epose.formats.reports.solution_files import read_solution
 from epose.formats.reports.verdicts import judge, judge_files
 from epose.problem import checker, given_plan
 from epose.problem.arrays import from_coordinates, from_distances, from_edges, with_rules
@@ -75,8 +74,8 @@ def starting_from(
     `plan` is a `Result`, a `Solution`, its file, a list of routes, or a dict of routes by vehicle.
     With `keep`, a job leaves its vehicle only for a clear gain.
     """
-    if isinstance(plan, str | Path):
-        plan = read_solution(instance, Path(plan).expanduser())
+    if isinstance(plan, str | Path) or hasattr(plan, "columns"):
+        plan = plan_of(instance, plan)
     return given_plan.starting_from(instance, plan, locked, keep)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from epose.errors import InputError, InvalidSolution, require
+from epose.errors import InvalidSolution, require
 from epose.formats.benchmarks.keyword_files import Document
 from epose.formats.benchmarks.numbers import Numbers, header_number
 from epose.problem.instance import Id, Instance
@@ -52,8 +52,6 @@ def solution_from_sol(instance: Instance, text: str) -> Solution:
         elif stated := re.fullmatch(r"(?i)\s*cost\s*:?\s*(\S+)\s*", content):
             cost = header_number("Cost", stated[1], line)
             cost = cost if "." in stated[1] else plain_number(cost)  # 8.0 may be rounded, 8 not
-    if not routes and cost is None:
-        raise InputError("not a solution; epose checks its own JSON and CSV, .sol and .tour files")
     return Solution("", routes, cost)
 
 

@@ -1,40 +1,61 @@
 """Reads a route sheet, epose's own CSV, back as a solution."""
 
-import csv
-import io
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from epose.errors import InputError, require
+from epose.formats.tables.book import Header, best_headers
+from epose.formats.tables.columns import Columns
+from epose.formats.tables.sheets import Sheet
+from epose.formats.tables.table import Table
 from epose.problem.distance_metrics import metres_between
 from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
+from epose.problem.options import MAX_EDGES
 from epose.problem.plain_rules import rules_of
 from epose.problem.solution import Reload, Route, Served, Solution
 from epose.system.text import is_number
 
-SIGNATURE = re.compile(r'(?i)\A\s*"?route"?([,;\t])"?(?:vehicle"?\1"?)?order\b')
+_NAMES = {"route", "order", "vehicle", "id", "amount", "total_distance", "action", "edge", "edges"}
+_NAMES |= {"from", "to", "lat", "lon"}
 _ACTIONS = ("service", "deadhead", "reload", "serve", "drive", "refill", "dump", "end")
 Row = dict[str, str]
 
 
-def solution_from_sheet(instance: Instance, text: str) -> Solution:
-    header = SIGNATURE.match(text)
-    assert header is not None
-    try:
-        names, *lines = csv.reader(io.StringIO(text.lstrip()), delimiter=header[1])
-    except csv.Error as error:
-        raise InputError(f"not a route sheet ({error})") from None
-    names = [name.strip().lower() for name in names]
+def solution_from_sheet(instance: Instance, sheets: list[Sheet]) -> Solution | None:
+    """None if no sheet has a route sheet's columns."""
+    header = next(iter(best_headers(sheets, _columns, _heads_routes)), None)
+    if header is None:
+        return None
     routes: dict[str, list[Row]] = {}
-    for line in lines:
-        cells = [cell.strip() for cell in line] + [""] * len(names)
-        if any(cells):
-            routes.setdefault(cells[0], []).append(dict(zip(names, cells, strict=False)))
+    if len(header.sheet.rows(header.position + 2)) > header.position + 1:
+        table = Table.below(*header, limit=MAX_EDGES)
+        columns = {name: _whole_numbers(table.peek(name)) for name in table.columns}
+        for cells in zip(*columns.values(), strict=True):
+            row = dict(zip(columns, cells, strict=True))
+            routes.setdefault(row.get("route", ""), []).append(row)
     try:
         return Solution("", [_route(instance, *pair) for pair in routes.items()])
     except KeyError as error:
         raise InputError(f"the column {error} is missing") from None
+
+
+def _columns(header: Sequence[str]) -> Columns:
+    names = [cell.strip().lower().replace(" ", "_") for cell in header]
+    return {name: [names.index(name)] for name in _NAMES.intersection(names)}
+
+
+def _heads_routes(header: Header) -> bool:
+    names = header.columns.keys()
+    return names >= {"route", "order"} and ("action" in names or "total_distance" in names)
+
+
+def _whole_numbers(cells: list[str]) -> list[str]:
+    """Some programs save a column of whole numbers as 1.0, 2.0."""
+    filled = [cell for cell in cells if cell]
+    are_padded = all(re.fullmatch(r"-?\d+\.0", cell) for cell in filled)
+    return [cell.removesuffix(".0") for cell in cells] if are_padded else cells
 
 
 def _route(instance: Instance, name: str, rows: list[Row]) -> Route:
@@ -120,5 +141,6 @@ def _unescaped(cell: str) -> str:
 
 
 def _number(cell: str, column: str) -> float:
+    cell = cell.replace(",", ".") if re.fullmatch(r"\d+,(\d{1,2}|\d{4,})", cell) else cell
     require(is_number(cell), f"{cell[:40]!r} in the column {column} is not a number")
     return int(cell) if cell.isdecimal() else float(cell)

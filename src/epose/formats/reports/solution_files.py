@@ -14,6 +14,7 @@ from epose.formats.reports.json_solution import solution_from_json, solution_to_
 from epose.formats.reports.recorded_options import options_record
 from epose.formats.reports.route_sheets import write_route_sheet
 from epose.formats.tables.plan_table import read_plan
+from epose.formats.tables.table_options import sheets_of
 from epose.formats.tables.workbooks import WORKBOOK_STARTS
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.problem.solution import Solution
@@ -27,7 +28,7 @@ _TEXT_WRITERS: dict[str, Callable[[Any, Solution], str]] = {
 }
 SOLUTION_SUFFIXES = (".xlsx", ".json", ".csv", *_TEXT_WRITERS)
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".html")
-_SOL = re.compile(r"(?im)^\s*Route\s*#?\s*\d+\s*:")
+_SOL = re.compile(r"(?im)^[ \t]*Route\s*#?\s*\d+\s*:|\A\s*Cost:?[ \t]+[\d.]+\s*\Z")
 
 
 def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | None = None) -> None:
@@ -85,13 +86,14 @@ def read_solution(instance: Instance, path: Path) -> Solution:
     try:
         if text.lstrip().startswith(("{", "[")):
             return solution_from_json(text)
-        if sheet_solutions.SIGNATURE.match(text):
-            return sheet_solutions.solution_from_sheet(instance, text)
         if "TOUR_SECTION" in text.upper():
             return benchmark_solutions.solution_from_tour(instance, text)
-        if is_workbook or not (isinstance(instance, ArcInstance) or _SOL.search(text)):
-            require(isinstance(instance, NodeInstance), "give street routes as .json or .csv")
-            return read_plan(instance, path)  # type: ignore[arg-type]
-        return benchmark_solutions.solution_from_sol(instance, text)
+        if _SOL.search(text):
+            return benchmark_solutions.solution_from_sol(instance, text)
+        if found := sheet_solutions.solution_from_sheet(instance, sheets_of(path)):
+            return found
+        if not isinstance(instance, NodeInstance):
+            raise InputError("give street routes as epose's own .json or .csv")
+        return read_plan(instance, path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
