@@ -33,6 +33,7 @@ def test_every_example_is_solved_saved_drawn_and_checked(example, cli):
     legs = [float(row.get("distance") or row.get("cost") or row["metres"]) for row in rows]
     assert sum(legs) == pytest.approx(cost, rel=1e-3)
     assert f"cost {cost}" in cli("check", *given, "x.json")[1]
+    assert f"cost {cost}" in cli("check", *given, "x.csv")[1]
 
 
 @pytest.mark.parametrize(("example", "name"), [("shops.vrp", "x.sol"), ("holes.tsp", "x.tour")])

@@ -32,3 +32,9 @@ def solved(problem):
 def test_search_finds_the_optimum(seed, features, has_edges, jobs):
     problem = random_problem(seed, features, has_edges, jobs)
     assert solved(problem) == problem.optimum()
+
+
+def test_instances_from_arrays_can_be_compared():
+    instances = [epose.from_coordinates([(0, 0), (far, 0)], speed=1) for far in (1, 2)]
+    rows = epose.compare(instances, "out", methods=["search"], runs=1, iterations=5, jobs=1)
+    assert [(row.instance, row.best) for row in rows] == [("stops", 2), ("stops-2", 4)]

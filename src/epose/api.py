@@ -1,6 +1,7 @@
 """The functions that `epose` exports."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from epose.solving.method_choice import choose_method
 from epose.solving.methods import SAHID_METHODS
 from epose.solving.result import Result
 from epose.system.budget import Budget
+from epose.system.files import as_path
 
 if TYPE_CHECKING:
     from epose.carp.comparison_report import Summary
@@ -62,7 +64,7 @@ def check(
     else:
         require(not options, f"give {', '.join(options)} when the instance is made or read")
     if isinstance(solution, str | Path):
-        return judge(instance, Path(solution).expanduser()).valid_solution()
+        return judge(instance, as_path(solution)).valid_solution()
     return checker.check(instance, plan_of(instance, solution))
 
 
@@ -107,5 +109,17 @@ def compare(
         "only SAHiD has a default budget here; give --time-limit or --iterations",
     )
     protocol = Protocol(iterations, time_limit, seed)
-    found = run_all(solve, instances, methods, runs, protocol, Path(out_dir), jobs)
-    return write_report(found, Path(out_dir), time_limit is not None, wandb)
+    folder = as_path(out_dir)
+    found = run_all(solve, _told_apart(instances), methods, runs, protocol, folder, jobs)
+    return write_report(found, folder, time_limit is not None, wandb)
+
+
+def _told_apart(instances: Sequence[Instance]) -> list[Instance]:
+    """Instances from arrays share a name, so those after the first get their position as well."""
+    names = [instance.name for instance in instances]
+    return [
+        replace(instance, name=f"{instance.name}-{position + 1}")
+        if instance.source is None and instance.name in names[:position]
+        else instance
+        for position, instance in enumerate(instances)
+    ]

@@ -31,10 +31,12 @@ def solution_from_sheet(instance: Instance, sheets: list[Sheet]) -> Solution | N
     routes: dict[str, list[Row]] = {}
     if len(header.sheet.rows(header.position + 2)) > header.position + 1:
         table = Table.below(*header, limit=MAX_EDGES)
+        require(table.has("route"), "the column route is empty; fill it in")
+        table.filled("route")
         columns = {name: _whole_numbers(table.peek(name)) for name in table.columns}
         for cells in zip(*columns.values(), strict=True):
             row = dict(zip(columns, cells, strict=True))
-            routes.setdefault(row.get("route", ""), []).append(row)
+            routes.setdefault(row["route"], []).append(row)
     try:
         return Solution("", [_route(instance, *pair) for pair in routes.items()])
     except KeyError as error:

@@ -15,6 +15,7 @@ from epose.problem.distance_metrics import Metric
 from epose.problem.instance import Instance, NodeInstance
 from epose.problem.rounding import METRICS
 from epose.problem.solution import Solution
+from epose.system.files import as_path
 
 # Published costs are often whole numbers of the rounding's unit. Those of mixed fleets are also
 # given in hundreds, because their files hold 100 times the original costs.
@@ -32,7 +33,7 @@ class Verdict(NamedTuple):
 
 def judge_files(file: str | Path, solution: str | Path, **options: Any) -> Verdict:
     """`options` are those of `read`, and replace any that a JSON solution records."""
-    path = Path(solution).expanduser()
+    path = as_path(solution)
     recorded = recorded_options(path) or {}
     taken = {name: value for name, value in recorded.items() if options.get(name) is None}
     verdict = judge(read(file, **(options | taken)), path)
