@@ -38,8 +38,8 @@ def told(instance):
     ("file", "options", "cost", "said"),
     [
         ("postman_no_demand.csv", {}, 40, "To serve: 6 (all)"),
-        # LATER ("int64_max.csv", {}, 78, "no road: 4"),
-        # LATER ("atsp_forbidden_legs.csv", {}, 473, "no road: 59"),
+        ("int64_max.csv", {}, 78, "no road: 4"),
+        ("atsp_forbidden_legs.csv", {}, 473, "no road: 59"),
         ("long_form.csv", {}, 66, "The depot is Yard"),
         ("two_label_rows.csv", {}, 66, "4 stops"),
         ("matrix.npy", {}, 9, "from row to column"),

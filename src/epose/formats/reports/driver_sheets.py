@@ -60,14 +60,14 @@ def sheets_html(instance: Instance, solution: Solution) -> str:
 
 
 def _table(table: Timetable) -> str:
-    styles = [_style(values) for values in table.columns.values()]
+    styles, decimals = list(map(_style, table.columns.values())), table.decimals
     head = "".join(
         f'<th class="{style}">{_text(heading)}</th>'
         for heading, style in zip(table.columns, styles, strict=True)
     )
     body = "".join(
         "<tr>"
-        + "".join(f'<td class="{s}">{_cell(v)}</td>' for v, s in zip(row, styles, strict=True))
+        + "".join(_cell(*cell) for cell in zip(row, styles, decimals, strict=True))
         + "</tr>\n"
         for row in table.rows
     )
@@ -81,10 +81,14 @@ def _style(values: list[Any]) -> str:
     return "short" if is_short else "long"
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, style: str, decimals: int) -> str:
     if isinstance(value, Link):
-        return f'<a href="{escape(value.address)}" rel="noreferrer">{_text(value.text)}</a>'
-    return "" if value is None else _text(value)
+        text = f'<a href="{escape(value.address)}" rel="noreferrer">{_text(value.text)}</a>'
+    elif isinstance(value, int | float):
+        text = f"{value:.{decimals}f}"
+    else:
+        text = _text(value or "")
+    return f'<td class="{style}">{text}</td>'
 
 
 def _text(value: object) -> str:

@@ -68,6 +68,7 @@ def _tab_name(title: str, taken: set[str]) -> str:
 def _fill(sheet: Any, table: Timetable) -> Any:
     _put(sheet.cell(1, 1), table.title).font = _TITLE
     _put(sheet.cell(2, 1), " · ".join(table.facts))
+    decimals = table.decimals
     for number, (heading, values) in enumerate(table.columns.items(), 1):
         is_figure = any(isinstance(value, float | int | Clock) for value in values) and number > 2
         cell = _put(sheet.cell(_HEADER_ROW, number), heading)
@@ -75,7 +76,9 @@ def _fill(sheet: Any, table: Timetable) -> Any:
         cell.alignment = Alignment(horizontal="right" if is_figure else "left")
         for row, value in enumerate(values, _HEADER_ROW + 1):
             if value not in (None, ""):
-                _put(sheet.cell(row, number), value)
+                cell = _put(sheet.cell(row, number), value)
+                if decimals[number - 1] and isinstance(value, int | float):
+                    cell.number_format = "0." + "0" * decimals[number - 1]
         letters = max(len(str(value)) for value in (heading, *values))
         sheet.column_dimensions[get_column_letter(number)].width = min(letters + 3, _WIDEST)
     sheet.freeze_panes = f"A{_HEADER_ROW + 1}"

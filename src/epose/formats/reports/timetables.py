@@ -18,6 +18,21 @@ class Timetable(NamedTuple):
     columns: dict[str, list[Any]]  # by their headings; a cell is text, a number, `Clock` or `Link`
 
     @property
+    def decimals(self) -> list[int]:
+        """For each column, the most that any of its numbers has."""
+        return [
+            max(
+                (
+                    len(f"{v:f}".rstrip("0").partition(".")[2])
+                    for v in values
+                    if isinstance(v, float)
+                ),
+                default=0,
+            )
+            for values in self.columns.values()
+        ]
+
+    @property
     def rows(self) -> list[tuple[Any, ...]]:
         return list(zip(*self.columns.values(), strict=True))
 
@@ -172,9 +187,8 @@ def _with_own(
     instance: NodeInstance, nodes: list[int], columns: dict[str, list]
 ) -> dict[str, list]:
     for title, cells in (instance.details or {}).items():
-        columns[title + " (input)" * (title in (*columns, "Vehicle"))] = [
-            cells[node] for node in nodes
-        ]
+        if any(own := [cells[node] for node in nodes]):
+            columns[title + " (input)" * (title in (*columns, "Vehicle"))] = own
     if instance.geographic and instance.coords is not None:
         columns["Navigate to"] = [Link.to(*instance.coords[node].tolist()) for node in nodes]
     return columns

@@ -53,7 +53,8 @@ def stop_instance(name: str, book: Book, main: Table | Matrix, options: Options)
     )
     told[0] = f"Read {table.origin}{told[0]}"
     stops.notes = (*told, *places.notes, *table.notes(), *book.closing_notes())
-    details = {table.header[column]: table.peek(column) for column in table.unused()}
+    shown = {*table.unused(), *table.columns.get("needs", ()), *table.columns.get("priority", ())}
+    details = {table.header[column]: table.peek(column) for column in sorted(shown)}
     padding = [""] * (len(places.ids) - len(table.rows))
     return replace(
         stops.instance(name, options),
