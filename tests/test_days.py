@@ -257,7 +257,7 @@ def test_matrices_stand_in_for_positions():
 
 def test_frames_are_read_as_sheets_are():
     path, town = EXAMPLES / "day" / "orders.xlsx", EXAMPLES / "village.osm"
-    frames = pd.read_excel(path, sheet_name=None)
+    frames = pd.read_excel(path, sheet_name=None, engine="calamine")
     orders = frames["Orders"].set_index("Order no")
     framed = epose.from_table(orders, fleet=frames["Vehicles"], sites=frames["Sites"], map=town)
     filed = epose.read(path, map=town)
