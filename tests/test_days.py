@@ -132,6 +132,7 @@ def test_a_textbook_table_keeps_its_own_units():
     [
         ("Vehicle,Max kg,Pallets\nVan,1200,4", ("Weight (kg)", "Pallets"), (1200, 4)),
         ("Name;Pallet places;Payload (t)\nVan;4;1,2", ("Pallets", "Weight (kg)"), (4, 1200)),
+        ("Vehicle, Max kg, Pallets\nBig van, 1200 kg, 4", ("Weight (kg)", "Pallets"), (1200, 4)),
         ("Fleet\n\nTruck,Capacity (pallets)\nVan,4", ("Pallets",), (4,)),
         ("Vehicle,Max kg,Max stops\nVan,1200,9", ("Weight (kg)", "stops"), (1200, 9)),
     ],
@@ -154,6 +155,7 @@ def test_each_limit_of_the_fleet_is_matched_with_a_load(fleet, names, capacities
         ("Vehicle,Max kg\nVan,900\nVan,800", "two vehicles are named Van"),
         ("Type,Number,Max kg\nVan,3,900", "may count or name"),
         ("Vehicle,Count,Max kg\nVan,1.5,900", "whole number"),
+        ("Vehicle,Max kg\nVan,900\nAsk the garage,", "line 3, column Max kg has no number"),
         ("Vehicle,Max kg\nVan,-1", "fleet.csv: line 2, column Max kg: -1 must be zero or more"),
     ],
 )

@@ -134,6 +134,8 @@ def test_an_edited_workbook_is_costed_and_compared(day, cli):
     "routes",
     [
         "Route,Customer\n1,B\n1,A\n2,C\n",
+        "Vehicle, Order, Customer name\nVan, 702, B\nvan, 701, A\nTruck, 703, C\n",
+        "Route,Stop,Customer\n1,2,A\n1,1,B\n2,1,C\n",
         "Monday\n\nCustomer;Tour;Seq\nA;x;2\nC;y;1\nB;x;1\n",
         "vehicle,stop\n1,Depot\n1,B\n1,A\n1,Depot\n2,Depot\n2,C\n",
     ],

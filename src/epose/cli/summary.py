@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from epose.formats.reports.figures import Figures, total_distance, total_duration
+from epose.formats.reports.geographic import names_each_route, route_paths
 from epose.formats.reports.street_summary import summary_lines
 from epose.formats.tables.table import listed
 from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
@@ -26,7 +27,8 @@ def result_lines(result: Result, written: list[Path]) -> list[str]:
     lines += plan_lines(instance, solution) + _kept_lines(instance, solution)
     stopped = ", stopped early" * result.interrupted
     lines.append(f"Time    {result.seconds:.2f} s ({result.method}, seed {result.seed}{stopped})")
-    return [*lines, *solution.notes, *(f"Wrote   {path}" for path in written)]
+    names = [listed(route_paths(p, solution), 3) if names_each_route(p) else p for p in written]
+    return [*lines, *solution.notes, *(f"Wrote   {name}" for name in names)]
 
 
 def plan_lines(instance: Instance, solution: Solution) -> list[str]:

@@ -12,7 +12,7 @@ class Limit(NamedTuple):
     """What a vehicle can carry of one load."""
 
     header: str  # of its column, such as "Max kg"
-    amount: float  # in the header's unit; inf if the cell is blank
+    amount: float  # in the header's unit; inf for no limit
 
 
 @dataclass(frozen=True, kw_only=True)

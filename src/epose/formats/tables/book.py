@@ -90,7 +90,7 @@ class Book:
     def table(self, companion: str, roles: Roles) -> Table:
         sheets = self._sheets(companion, getattr(self.options, companion))
         headers = self._headers(sheets, lambda header: bool(header.columns), roles.columns)
-        require(headers, f"no header of a table of {companion} was found")
+        require(headers, "no row was recognised as the header")
         require(len(headers) < 2, f"several sheets hold tables; name one {companion.title()}")
         return self._taken(headers[0].table())
 
@@ -194,6 +194,8 @@ def best_headers(
     best: dict[str, Header] = {}
     for sheet in sheets:
         for position, row in enumerate(sheet.rows(HEADER_WITHIN)):
+            if sheet.delimiter == " " and re.search(r"[,;|\t]", "".join(row.cells)):
+                continue  # its spaces only part the words of headings
             header = Header(sheet, position, columns_of(row.cells))
             known = _known(best[sheet.name]) if sheet.name in best else 0
             if _known(header) > known and fits(header):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from epose.errors import InputError
+from epose.formats.tables.columns import spelling
 from epose.problem.instance import Id
 from epose.system.text import is_number
 
@@ -120,5 +121,5 @@ def says_total(cell: str) -> bool:
 
 def parse_words(cell: str) -> frozenset[str]:
     """A list in one cell, in lower case."""
-    words = (" ".join(word.casefold().split()) for word in re.split(r"[,;|+\n]", cell))
+    words = map(spelling, re.split(r"[,;|+\n]", cell))
     return frozenset(words) - {"", "-", "none"}

@@ -1,6 +1,7 @@
 """The role that each column of a table plays, by its heading or by the user's choice."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -196,7 +197,7 @@ def has_position(columns: Columns) -> bool:
 
 
 def spelling(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def chosen_columns(given: Mapping[str, Any] | Iterable[str] | str | None) -> Chosen:

@@ -114,13 +114,22 @@ class FleetTable:
         headers = {column: table.title(column) for column in table.columns.get("capacity", [])}
         if table.has("max_stops"):
             headers[table.column("max_stops")] = MAX_STOPS_LIMIT
-        amounts = {
-            c: table.amounts(c, math.inf).tolist() for c in sorted(headers) if any(table.peek(c))
-        }
+        amounts = {c: self._capacities(c).tolist() for c in sorted(headers) if any(table.peek(c))}
         return [
             tuple(Limit(headers[column], values[row]) for column, values in amounts.items())
             for row in range(len(table.rows))
         ]
+
+    def _capacities(self, column: int) -> np.ndarray:
+        """A blank may mean that a vehicle takes none of a load, or any amount."""
+        table = self.table
+        blank = math.inf if column in table.columns.get("max_stops", []) else math.nan
+        amounts = table.amounts(column, blank)
+        for row in np.flatnonzero(np.isnan(amounts))[:1].tolist():
+            raise InputError(
+                f"{table.locate(column, row)} has no number; write 0 for none, or inf for no limit"
+            )
+        return amounts
 
     def _places(self, role: str) -> list[Place | None]:
         table = self.table

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from epose.errors import require
 from epose.formats.tables.book import best_headers
 from epose.formats.tables.cells import parse_ids
@@ -19,7 +21,8 @@ FIRST_HEADINGS = ["No.", "Id"]  # of each tab that epose writes
 _NOT_ROUTES = ("Summary", "Unserved")
 _PLAN = Roles(
     vehicle="vehicle(name|id|no)? (route|tour)(name|id|no|number)? truck van fahrzeug driver",
-    sequence="seq(uence)?(no|number)? position pos stop(no|number|order) visit(order)? order no",
+    sequence="seq(uence)?(no|number)? position pos stoporder visitorder",
+    counter="stop(no|number)? order no visit",
 )
 
 
@@ -62,9 +65,15 @@ def _add_visits(table: Table, names: "_Names", visits: dict[str, list[str]]) -> 
     stops, order = table.text(column), list(range(len(table.rows)))
     if table.has("vehicle"):
         vehicles = table.text("vehicle")
-        sequence = [c for c in table.columns.get("sequence", []) if c != column]
-        if sequence and table.holds_numbers(sequence[0]):
-            order.sort(key=table.numbers(sequence[0], float("inf")).__getitem__)
+        first_spelling = {spelling(vehicle): vehicle for vehicle in vehicles[::-1]}
+        vehicles = [first_spelling[spelling(vehicle)] for vehicle in vehicles]
+        if (sequence := _sequence(table, column)) is not None:
+            for row in order:
+                require(
+                    np.isfinite(sequence[row]) or not (stops[row] and vehicles[row]),
+                    f"line {table.line_of(row)}: the stop has no number in the sequence",
+                )
+            order.sort(key=np.nan_to_num(sequence).__getitem__)
     else:
         vehicles = [names.vehicle_of_tab(table.sheet)] * len(stops)
     for vehicle in vehicles:
@@ -72,6 +81,18 @@ def _add_visits(table: Table, names: "_Names", visits: dict[str, list[str]]) -> 
     for row in order:
         if stops[row] and (vehicles[row] or not table.has("vehicle")):
             visits[vehicles[row]].append(stops[row])
+
+
+def _sequence(table: Table, stops: int) -> np.ndarray | None:
+    """A column called Order or Stop is one only if it counts, and holds no order numbers."""
+    if table.has("sequence"):
+        return table.numbers("sequence", np.nan)
+    for column in table.columns.get("counter", []):
+        if column != stops and table.holds_numbers(column):
+            numbers = table.numbers(column, np.nan)
+            if np.nanmin(numbers) <= 1 and np.nanmax(numbers) <= len(numbers):
+                return numbers
+    return None
 
 
 def _title(sheet: Sheet) -> str:

@@ -122,6 +122,8 @@ class Table:
         if blank is not None and isinstance(column, str) and not self.has(column):
             return np.full(len(self.rows), blank)
         cells, kind = self.text(column), _NUMBER_KINDS.get(str(column), "quantities")
+        if (unit := self.unit(column)) and any(cell[-1:].isalpha() for cell in cells):
+            cells = [re.sub(rf"(?i)(?<=\d) ?{unit}$", "", cell) for cell in cells]
         written = cells if blank is None else [cell or "0" for cell in cells]
         locate = partial(self.locate, column)
         values = parse_numbers(written, locate, self.sheet.delimiter, self._decimal_mark, kind)
