@@ -154,6 +154,12 @@ def test_refusals(text, options, cause):
         (VRPTW, "17.8", 17.8, "--rounding tenths"),
         (VRPTW, "178", 17.8, "in units of 0.1"),
         (VRPTW, "17886", 17.886, "--rounding thousandths"),
+        (
+            VRPTW.replace("4 0 7", "4 0 7e4").replace(" 99", " 1e6"),
+            "140001.414",
+            140001.414,
+            "thousandths",
+        ),
         (MIXED, "40.77", 4077.2699, "in units of 100"),
     ],
 )

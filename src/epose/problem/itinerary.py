@@ -52,7 +52,7 @@ class Driver:
         self._scales = np.array(rules.load_scales, float)
         # Sums of tenths would print as 827.3000000000001.
         decimal = getattr(instance, "metric", None) in (Metric.TENTHS, Metric.THOUSANDTHS)
-        self.number = tidy if decimal else plain_number
+        self.number = plain_number if self.is_plain and not decimal else tidy
 
     def drive(self, route: Route, plan: Itinerary, distance: float, travel: np.ndarray) -> Route:
         """The route with its figures. `travel` has the time of each leg, the last one included."""

@@ -45,37 +45,53 @@ def judge_files(file: str | Path, solution: str | Path, **options: Any) -> Verdi
 def judge(instance: Instance, path: Path) -> Verdict:
     stated, recorded = read_solution(instance, path), recorded_options(path)
     verdict = Verdict(instance, *audit(instance, stated))
-    if not verdict.faults:
-        return verdict
-    if recorded is None:
-        return _under_another_convention(verdict, stated)
-    if missing := missing_options(instance, recorded):
+    is_exact = stated.cost is None or _is_same(verdict.solution.cost or 0, stated.cost)
+    if recorded is None and (verdict.faults or not is_exact):
+        return _under_its_convention(verdict, stated)
+    if verdict.faults and (missing := missing_options(instance, recorded or {})):
         return _hinting(verdict, f"it was solved with {as_typed(missing)}")
     return verdict
 
 
-def _under_another_convention(verdict: Verdict, stated: Solution) -> Verdict:
+class _Match(NamedTuple):
+    """A convention under which a stated cost is right. The least is the likeliest."""
+
+    is_ruled_out: bool  # by the user's own --rounding
+    is_rough: bool
+    breaks_rules: bool
+    trial: int
+    unit: float
+
+
+def _under_its_convention(verdict: Verdict, stated: Solution) -> Verdict:
     instance, uncosted = verdict.instance, replace(stated, cost=None)
-    trials = [
-        (name, Verdict(other, *audit(other, uncosted))) for name, other in _roundings(instance)
-    ]
+    names, instances = zip(*_roundings(instance), strict=True)
+    trials = [Verdict(other, *audit(other, uncosted)) for other in instances]
     if stated.cost is None:
-        valid = [name for name, trial in trials if not trial.faults]
-        return _hinting(verdict, f"it is valid with --rounding {valid[0]}") if valid else verdict
+        valid = [name for name, trial in zip(names, trials, strict=True) if not trial.faults]
+        hint = f"it is valid with --rounding {' or '.join(valid)}"
+        return _hinting(verdict, hint) if valid else verdict
+    asked = instance.given.get("rounding")
     matches = [
-        (not agrees(stated.cost, trial.solution.cost / unit), bool(trial.faults), order, unit)
-        for order, (_, trial) in enumerate(trials)
+        _Match(
+            asked not in (None, names[k]),
+            not _is_same(cost, stated.cost),
+            bool(trial.faults),
+            k,
+            unit,
+        )
+        for k, trial in enumerate(trials)
         for unit in _units(trial.instance)
-        if trial.solution.cost and _is_printed_as(trial.solution.cost / unit, stated.cost)
+        if _is_printed_as(cost := (trial.solution.cost or 0) / unit, stated.cost)
     ]
     if not matches:
         return verdict
-    *_, order, unit = min(matches)
-    name, trial = trials[order]
-    if instance.given.get("rounding") not in (None, name):
+    match = min(matches)
+    name, trial = names[match.trial], trials[match.trial]
+    if match.is_ruled_out:
         return _hinting(verdict, f"the stated cost is right with --rounding {name}")
     note = f"The stated cost {stated.cost} is right"
-    note += f" in units of {unit:g}" * (unit != 1)
+    note += f" in units of {match.unit:g}" * (match.unit != 1)
     note += f" with distances {trial.instance.convention}"
     return _noting(trial, note + (f" (--rounding {name})." if name else "."))
 
@@ -102,8 +118,12 @@ def _is_printed_as(true: float, stated: float) -> bool:
         return False
     decimals = -int(Decimal(str(stated)).as_tuple().exponent)
     if decimals <= 0:
-        return math.isclose(true, stated, rel_tol=1e-12)
+        return _is_same(true, stated)
     return abs(true - stated) <= 0.500001 * 10.0**-decimals or agrees(stated, true)
+
+
+def _is_same(true: float, stated: float) -> bool:
+    return math.isclose(true, stated, rel_tol=1e-12)
 
 
 def _noting(verdict: Verdict, note: str) -> Verdict:
@@ -111,4 +131,5 @@ def _noting(verdict: Verdict, note: str) -> Verdict:
 
 
 def _hinting(verdict: Verdict, hint: str) -> Verdict:
-    return verdict._replace(faults=[*verdict.faults[:-1], f"{verdict.faults[-1]}; {hint}"])
+    last = [f"{fault}; {hint}" for fault in verdict.faults[-1:]]
+    return verdict._replace(faults=verdict.faults[:-1] + last)
