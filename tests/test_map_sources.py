@@ -182,6 +182,34 @@ def test_an_editors_new_and_deleted_objects():
     assert -9 in network.junctions
 
 
+def test_nodes_may_follow_their_ways_in_xml_and_pbf():
+    first, *items, last = osm_text(ONE_WAYS).splitlines()
+    expected = steps_of(network_of(osm_text(ONE_WAYS)))
+    Path("late.osm").write_text("".join([first, *reversed(items), last]))
+    with osmium.SimpleWriter("late.pbf") as writer:
+        osmium.apply("late.osm", writer)
+    assert (
+        steps_of(network_of(Path("late.osm"))) == steps_of(network_of(Path("late.pbf"))) == expected
+    )
+
+
+def test_overpass_puts_coordinates_into_ways_and_relations():
+    def nd(node):
+        return '<nd ref="{}" lat="{}" lon="{}"/>'.format(node, *place(node))
+
+    road = '<center lat="47" lon="9"/><tag k="highway" v="residential"/>'
+    network = network_of(
+        '<osm version="0.6"><node id="3"><tag k="barrier" v="bollard"/></node>'
+        f'<way id="1">{nd(1)}{nd(2)}{road}</way>'
+        f'<way id="2">{nd(2)}{nd(3)}{nd(6)}<nd ref="99"/>{road}</way><relation id="1">'
+        '<member type="way" ref="1" role="from"><nd lat="47" lon="9"/></member>'
+        '<member type="node" ref="2" role="via"/><member type="way" ref="2" role="to"/>'
+        '<tag k="restriction" v="no_straight_on"/></relation></osm>'
+    )
+    assert network.junctions == [1, 2, "3@2", "3@6", 6]
+    assert (network.banned.tolist(), network.cut_off.tolist()) == ([[0, 2]], [0, 0, 0, 0, 1])
+
+
 class MockOpenStreetMap(BaseHTTPRequestHandler):
     """The town holds the grid's two southern rows."""
 

@@ -154,14 +154,15 @@ def test_a_leg_crosses_the_antimeridian():
     np.testing.assert_allclose(legs.line(0, 2)[:, 1], [179.9995, 180, -179.999])
 
 
-def test_a_large_extract_is_cropped_and_widened_until_the_stops_are_joined(monkeypatch):
+@pytest.mark.parametrize("remark", ["", "<remark/>"])
+def test_a_large_extract_is_cropped_and_widened_until_the_stops_are_joined(remark, monkeypatch):
     monkeypatch.setattr("epose.roads.osm.CROP_FROM_BYTES", {"xml": 0})
     side = 40  # 4.4 km: the only road between the two columns goes round their northern end
     ways = {
         node: [node, node + side] for node in range(1, side * (side - 1)) if node % side in (1, 3)
     }
     ways[9999] = [side * (side - 1) + 1, side * (side - 1) + 3]
-    text = osm_text(side=side, ways=ways)
+    text = osm_text(side=side, ways=ways).replace("</osm>", f"{remark}</osm>")
     near, notes = legs_on(text, [place(1, side), place(1 + side, side)])
     assert (near.metres[0, 2], "far from the stops" in notes[1]) == (pytest.approx(UP, 1e-3), True)
     far, _ = legs_on(text, [place(1, side), place(3, side)])

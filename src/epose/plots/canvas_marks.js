@@ -35,15 +35,17 @@ function turned(context, point, angle, draw) {
 }
 
 function paintArrows(map, context, route) {
-  const spacing = 110, isFree = freeSquares(map, 40);
+  const spacing = 110, isFree = freeSquares(map, 40), view = L.bounds([0, 0], map.getSize());
   Object.assign(context, { strokeStyle: route.colour, lineWidth: 2.5 });
   let ahead = spacing / 2;
   for (const line of [...route.served, ...route.deadheading]) {
     const points = line.map(place => map.latLngToContainerPoint(place));
     for (let k = 1; k < points.length; k++) {
-      const step = points[k].subtract(points[k - 1]), length = points[k].distanceTo(points[k - 1]);
+      const [start, end] = L.LineUtil.clipSegment(points[k - 1], points[k], view) || [];
+      if (!start) continue;
+      const step = end.subtract(start), length = end.distanceTo(start);
       for (; ahead < length; ahead += spacing) {
-        const tip = points[k - 1].add(step.multiplyBy(ahead / length));
+        const tip = start.add(step.multiplyBy(ahead / length));
         if (!isFree(tip)) continue;
         const chevron = new Path2D("M-7 -6 L2 0 L-7 6");
         turned(context, tip, Math.atan2(step.y, step.x), () => context.stroke(chevron));

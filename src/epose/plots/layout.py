@@ -56,7 +56,7 @@ def streets_around(
     firsts = np.cumsum([0, *map(len, roads.shapes)])[:-1]
     meets = np.maximum.reduceat(points, firsts) >= shown.min(axis=0) - spare
     meets &= np.minimum.reduceat(points, firsts) <= shown.max(axis=0) + spare
-    return [(roads.shapes[k], roads.names[k]) for k in np.flatnonzero(meets.all(axis=1))]
+    return [(roads.shapes[k], roads.names[k]) for k in np.flatnonzero(meets.all(axis=1)).tolist()]
 
 
 def positions(instance: Instance) -> np.ndarray:

@@ -83,7 +83,7 @@ class _Page:
 
     def _route(self, index: int, route: Route, parts: list[tuple[bool, np.ndarray]]) -> Layer:
         name = printable(route_title(route, index + 1))
-        layer = {
+        layer: Layer = {
             "name": name,
             "title": f"{name}: {self.figures.length_text(route.distance or 0)}",
             "facts": printable(" · ".join([name, *self.figures.route_facts(route)])),

@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 
 from epose.problem.path_search import cheapest_paths
 from epose.roads.dissection import UNREACHED, distance_table
-from epose.roads.globe import flattened
 from epose.roads.links import Links
 from epose.roads.snapping import part_of
 
@@ -52,13 +51,9 @@ class LegGraph:
 
     def matrices(self) -> tuple[np.ndarray, np.ndarray]:
         """Metres and seconds; inf where there is no way."""
-        links, coords = self.links, self.links.network.coords
-        # Only the work depends on these places, so a stop may as well lie at its piece's start.
-        anchor = np.empty(links.ends.max() + 1, int)
-        anchor[links.ends] = links.network.ends[links.piece, :1]
-        anchor[: len(coords)] = np.arange(len(coords))
+        links = self.links
         ends = np.append(np.stack([links.tails, links.heads], axis=1), self.free.repeat(4))
-        places = flattened(coords, coords[0])[anchor[ends.reshape(-1, 2)]]
+        places = links.rough_places()[ends.reshape(-1, 2)]
         found = distance_table(*self.edges, places, self.sources, self.targets)
         metres, seconds = (found & _FIELD) / 100, (found >> _BITS & _FIELD) / 1000
         metres[found == UNREACHED] = seconds[found == UNREACHED] = np.inf

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from epose.roads.globe import flattened
 from epose.roads.road_network import RoadNetwork
 
 
@@ -91,6 +92,17 @@ class Links:
             no_room |= self.per_arc([p.way.is_clearway for p in pieces]) & ~is_dead_end
         kept = ~(turns_round & no_room[before])
         return before[kept], after[kept], turns_round[kept]
+
+    def rough_places(self) -> np.ndarray:
+        """Each junction on a plane, as if the pieces were straight. (V, 2)"""
+        network = self.network
+        places = np.empty((self.ends.max() + 1, 2))
+        plane = flattened(network.coords, network.coords[0])
+        start, end = plane[network.ends[self.piece].T]
+        metres = np.array([piece.metres for piece in network.pieces]).clip(1e-9)[self.piece]
+        places[self.ends[:, 0]] = start + (self.span[:, 0] / metres)[:, None] * (end - start)
+        places[: len(plane)] = plane
+        return places
 
     def components(self) -> np.ndarray:
         """Per arc, a label shared by all the arcs that it can reach and be reached from."""

@@ -51,13 +51,13 @@ def geojson_text(instance: Instance, solution: Solution, only: int | None = None
     figures, roads = Figures(instance), roads_of(instance)
     is_timed = figures.is_timed
     for number, route in _numbered(solution, only):
-        facts = {"route": number, "cost": route.cost, "load": route.load}
+        facts: dict[str, Any] = {"route": number, "cost": route.cost, "load": route.load}
         facts |= {"vehicle": route.vehicle, "distance": route.distance} if instance.rules else {}
         facts |= {"departure": route.departure, "duration": route.duration} if is_timed else {}
         parts = _cut_at_antimeridian(route_line(instance, instance.coords, route))
-        geometry = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
-        lines.append(_feature(*geometry, facts | {"straight_lines": roads is None}))
-        reached = np.cumsum(route.legs).round(2).tolist() if roads and route.stops else []
+        kind, line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
+        lines.append(_feature(kind, line, facts | {"straight_lines": roads is None}))
+        reached = route.legs.cumsum().round(2).tolist() if roads and route.legs is not None else []
         for index, (order, position, name, call) in enumerate(visits(instance, route)):
             facts = {"name": name, "id": instance.ids[position], "on_route": number, "order": order}
             facts |= {"metres": reached[index]} if reached else {}
@@ -113,7 +113,7 @@ def _numbered(solution: Solution, only: int | None) -> list[tuple[int, Route]]:
 def _cut_at_antimeridian(line: np.ndarray) -> list[list]:
     """From rows of (lat, lon) to parts of (lon, lat) that no map draws the long way round."""
     points = line[:, ::-1].round(7).tolist()
-    parts, start, entry = [], 0, []
+    parts, start, entry = [], 0, list[list[float]]()
     for k in np.flatnonzero(np.abs(np.diff(line[:, 1])) > 180).tolist():
         (lon, lat), (next_lon, next_lat) = points[k : k + 2]
         edge = math.copysign(180, lon)
