@@ -9,7 +9,7 @@ from epose.policy.checkpoints import checkpoint_path, export_policy, read_checkp
 
 if __name__ == "__main__":
     checkpoint = read_checkpoint(sys.argv[1])
-    config, used = checkpoint["config"], checkpoint["callbacks"]["Supervisor"]
+    config, used = checkpoint["config"], checkpoint["used"]
     earlier = read_checkpoint(config["init"])["stages"] if config["init"] else []
     budget = {"seconds": round(used["seconds"]), "instances": used["instances"]}
     stages = [*earlier, {"command": sys.argv[2], **budget}]

@@ -10,9 +10,9 @@ import json
 import shutil
 from pathlib import Path
 
-from epose.envs import ENVS
 from epose.lit_models.evaluation import evaluate
 
+PROBLEMS = ["tsp", "cvrp", "sdvrp"]
 COUNTS = {"greedy": 1000, "multistart": 128, "augment": 128, "sampling": 128}
 
 
@@ -30,7 +30,7 @@ def cell(problem: str, size: int, decode: str, count: int, out: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--problems", nargs="+", default=list(ENVS), choices=list(ENVS))
+    parser.add_argument("--problems", nargs="+", default=PROBLEMS, choices=PROBLEMS)
     parser.add_argument("--sizes", nargs="+", type=int, default=[20, 50, 100, 200])
     parser.add_argument("--decode", nargs="+", default=list(COUNTS), choices=list(COUNTS))
     parser.add_argument("--count", type=int, help=f"instances per cell, instead of {COUNTS}")

@@ -35,11 +35,39 @@ class CpuTimeLimit(Callback):
         trainer.should_stop = time.process_time() >= self.deadline
 
 
+def environment(problem: str) -> Any:
+    if problem == "cvrptw":  # the multi-task environment has the generator that we use
+        parameters = {"num_loc": SIZE, "variant_preset": "vrptw"}
+        return get_env("mtvrp", generator_params=parameters, check_solution=False)
+    return get_env(problem, generator_params={"num_loc": SIZE}, check_solution=False)
+
+
+def fields_of(problem: str, batch: Batch) -> dict[str, torch.Tensor]:
+    if problem == "tsp":
+        return {"locs": batch.coords}
+    demand = batch.demand / batch.capacity[:, None]
+    if problem == "cvrp":
+        return {"depot": batch.coords[:, 0], "locs": batch.coords[:, 1:], "demand": demand[:, 1:]}
+    ones = torch.ones(batch.size, 1)
+    return {
+        "locs": batch.coords,
+        "demand_linehaul": demand,
+        "demand_backhaul": 0 * demand,
+        "time_windows": torch.stack([batch.opens, batch.closes], dim=-1),
+        "service_time": batch.service,
+        "distance_limit": ones * torch.inf,
+        "vehicle_capacity": ones,
+        "capacity_original": batch.capacity[:, None].float(),
+        "open_route": ones == 0,
+        "speed": ones,
+    }
+
+
 def trained(problem: str, batch_size: int, rate: float, minutes: float) -> tuple[POMO, int]:
     """The model, and the number of instances that it saw."""
     torch.manual_seed(0)
     model = POMO(
-        get_env(problem, generator_params={"num_loc": SIZE}, check_solution=False),
+        environment(problem),
         batch_size=batch_size,
         train_data_size=10_000,
         val_data_size=1,
@@ -68,11 +96,7 @@ def trained(problem: str, batch_size: int, rate: float, minutes: float) -> tuple
 def mean_length(model: POMO, problem: str, split: str, multistart: bool) -> float:
     total, count = 0.0, COUNTS[split]
     for batch in Batch.of(standard_set(problem, SIZE, count, split)).split(count // 50):
-        fields = {"locs": batch.coords}
-        if problem != "tsp":
-            demand = batch.demand[:, 1:] / batch.capacity[:, None]
-            fields = {"depot": batch.coords[:, 0], "locs": batch.coords[:, 1:], "demand": demand}
-        instances = model.env.reset(TensorDict(fields, batch_size=[batch.size]))
+        instances = model.env.reset(TensorDict(fields_of(problem, batch), batch_size=[batch.size]))
         options = {"decode_type": "greedy"}
         if multistart:
             options = {"decode_type": "multistart_greedy", "num_starts": SIZE}
@@ -91,7 +115,7 @@ def tuned(problem: str) -> tuple[int, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("problem", choices=("tsp", "cvrp"))
+    parser.add_argument("problem", choices=("tsp", "cvrp", "cvrptw"))
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--choice", type=float, nargs=2, metavar=("BATCH", "RATE"))
     arguments = parser.parse_args()

@@ -1,16 +1,17 @@
 """The on-policy rules that the paper compares with, on the same policy, data and logging."""
 
 import copy
+from typing import Any, ClassVar
 
 import torch
 from scipy.stats import ttest_rel
 from torch import Tensor
 
-from epose.datamodules.routing import InstanceStream
+from epose.datamodules.data_module import RoutingDataModule
 from epose.envs import Batch
-from epose.lit_models.base import Figures, RoutingModule
 from epose.lit_models.replay import Experience
-from epose.lit_models.settings import TrainSettings
+from epose.lit_models.routing_module import RoutingModule
+from epose.lit_models.scheduled_module import Figures
 from epose.policy.decoding import decode
 from epose.policy.network import Policy
 
@@ -22,9 +23,9 @@ class Reinforce(RoutingModule):
         """(B, 1), given the sampled lengths (B, R)."""
         raise NotImplementedError
 
-    def training_step(self, batch: Batch) -> Figures:
+    def learn(self, batch: Batch) -> Figures:
         fresh = self.collect(batch, self.step_generator())
-        lengths = self.env.lengths(batch, fresh.walks)
+        lengths = self.env.costs(batch, fresh.walks)
         advantage = self.baseline(batch, lengths) - lengths
         loss = -(advantage * self.log_likelihood(fresh)).mean()
         self.descend(loss)
@@ -41,6 +42,9 @@ class Reinforce(RoutingModule):
 class Pomo(Reinforce):
     """Kwon et al. 2020: an instance's walks share their mean length as the baseline."""
 
+    name = "pomo"
+    defaults: ClassVar = {"rollouts": None, "distinct_starts": True}
+
     def baseline(self, batch: Batch, lengths: Tensor) -> Tensor:
         return lengths.mean(1, keepdim=True)
 
@@ -48,11 +52,13 @@ class Pomo(Reinforce):
 class AttentionModel(Reinforce):
     """Kool et al. 2019: the baseline is the greedy length of the best policy so far."""
 
+    name = "attention_model"
+    defaults: ClassVar = {"rollouts": 1}
     CHALLENGE_EVERY = 20  # steps
     CHALLENGE_BATCHES = 4
 
-    def __init__(self, settings: TrainSettings) -> None:
-        super().__init__(settings)
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
         self.champion = copy.deepcopy(self.policy).requires_grad_(False)
 
     def start_from(self, policy: Policy) -> None:
@@ -61,15 +67,15 @@ class AttentionModel(Reinforce):
 
     def baseline(self, batch: Batch, lengths: Tensor) -> Tensor:
         if self.global_step % self.CHALLENGE_EVERY == 0 and self.global_step:
-            self._challenge()
+            self._challenge(batch)
         return decode(self.champion.eval(), batch, "greedy")[1].clone()[:, None]
 
-    def _challenge(self) -> None:
+    def _challenge(self, unseen: Batch) -> None:
         """Replace the champion if a paired t-test on fresh instances favours the policy."""
-        settings = self.settings
-        stream = InstanceStream(settings.problem, settings.data, settings.seed + 1)
-        numbers = range(self.global_step, self.global_step + self.CHALLENGE_BATCHES)
-        batches = [stream.batch(number).to(self.device) for number in numbers]
+        batches, source = [unseen], getattr(self.trainer, "datamodule", None)
+        if isinstance(source, RoutingDataModule):
+            numbers = range(self.global_step, self.global_step + self.CHALLENGE_BATCHES)
+            batches = [source.data.stream.batch(n, self.seed + 1).to(self.device) for n in numbers]
         new, old = (
             torch.cat([decode(policy.eval(), batch, "greedy")[1] for batch in batches]).cpu()
             for policy in (self.policy, self.champion)

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from epose.envs import Env, State
-from epose.envs.base import take_rows
-from epose.policy.network import Encoding
+from epose.envs.tensors import take_rows
+from epose.policy.decoder import Encoding, context_width
 
 TWINS = 2
 _POINTER_WIDTH = 8
@@ -37,7 +37,7 @@ class TwinQ(nn.Module):
         # Per twin: a node's cost while pending and while current, then its query and its key.
         self.from_node = nn.Linear(width, TWINS * (2 + 2 * _POINTER_WIDTH))
         # Per twin: the context's cost, and weights on the way home, the step and the preference.
-        self.from_context = nn.Linear(env.context_width(width), TWINS * 4)
+        self.from_context = nn.Linear(context_width(env, width), TWINS * 4)
         with torch.no_grad():
             for parameter in self.parameters():
                 parameter.mul_(0.1)

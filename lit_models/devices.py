@@ -1,17 +1,27 @@
 """Choosing between GPUs and CPU processes."""
 
+from typing import Any
+
 import torch
 
 from epose.errors import require
 
+ACCELERATORS = ("auto", "cpu", "cuda", "gpu")
 
-def choose_accelerator(wanted: str, devices: int = 1) -> str:
-    """'cuda' or 'cpu'. Asking for more GPUs than there are is an error, not a fallback."""
+
+def choose_devices(wanted: str, devices: Any = 1) -> tuple[str, int | list[int]]:
+    """'cuda' or 'cpu', and its devices. Asking for a missing GPU is an error, not a fallback."""
     gpus = torch.cuda.device_count()
     if wanted == "cpu" or (wanted == "auto" and not gpus):
-        return "cpu"
+        return "cpu", 1 if devices in ("auto", -1) else device_count(devices)
+    devices = max(1, gpus) if devices in ("auto", -1) else devices
+    needed = devices if isinstance(devices, int) else max(devices) + 1
     require(
-        devices <= gpus,
-        f"{devices} GPU(s) asked for, but {gpus} found; use fewer devices or the cpu accelerator",
+        needed <= gpus,
+        f"{needed} GPU(s) asked for, but {gpus} found; use fewer devices or the cpu accelerator",
     )
-    return "cuda"
+    return "cuda", devices
+
+
+def device_count(devices: int | list[int]) -> int:
+    return devices if isinstance(devices, int) else len(devices)

@@ -4,20 +4,19 @@ import copy
 import math
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Generator, Tensor, nn
 
-from epose.datamodules.generators import generate
 from epose.envs import Batch, State
+from epose.errors import require
 from epose.jit import announcing_compilation
 from epose.lit_models import losses
-from epose.lit_models.base import Figures, RoutingModule
 from epose.lit_models.critics import TourCritic, TwinQ
 from epose.lit_models.replay import Experience, ReplayBuffer
-from epose.lit_models.searched import searched_experience
-from epose.lit_models.settings import TrainSettings
-from epose.policy.network import Encoding
+from epose.lit_models.routing_module import RoutingModule
+from epose.lit_models.scheduled_module import Figures
+from epose.lit_models.searched import SEARCHED_PROBLEMS, searched_experience
+from epose.policy.decoder import Encoding
 
 # Lower values would change nothing, and alpha would need long to come back from them.
 _LOWEST_LOG_ALPHA = math.log(1e-5)
@@ -26,41 +25,47 @@ _SEARCHED_ADVANTAGE = 0.03
 
 
 class Epose(RoutingModule):
-    def __init__(self, settings: TrainSettings) -> None:
-        super().__init__(settings)
-        self.q = TwinQ(self.env, settings.policy.width).requires_grad_(self.learning.q_weight > 0)
+    name = "epose"
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        require(
+            not self.learning.searched_share or self.env.name in SEARCHED_PROBLEMS,
+            f"model.searched_share is for {', '.join(SEARCHED_PROBLEMS)}, not {self.env.name}",
+        )
+        width = self.policy.settings.width
+        self.q = TwinQ(self.env, width).requires_grad_(self.learning.q_weight > 0)
         self.target_q = copy.deepcopy(self.q).requires_grad_(False)
         uses_critic = self.learning.baseline == "critic"
-        self.critic = TourCritic(settings.policy.width) if uses_critic else None
+        self.critic = TourCritic(width) if uses_critic else None
         self.log_alpha = nn.Parameter(torch.tensor(math.log(self.learning.temperature)))
         self.replay = ReplayBuffer(self.learning.replay_capacity)
         self._saved_replays: list = []
 
-    def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
+    def parameter_groups(self) -> dict[str, tuple[list[nn.Parameter], float]]:
         critics = [*self.q.parameters(), *(self.critic.parameters() if self.critic else ())]
-        return [
-            *super().parameter_groups(),
-            (critics, self.learning.critic_rate),
-            ([self.log_alpha], self.learning.temperature_rate),
-        ]
+        return super().parameter_groups() | {
+            "critics": (critics, self.learning.critic_rate),
+            "temperature": ([self.log_alpha], self.learning.temperature_rate),
+        }
 
     def setup(self, stage: str) -> None:
+        super().setup(stage)
         if self.learning.searched_share:  # compiling the engine should not use up the budget
-            toy = generate(np.random.default_rng(0), self.env.has_depot, 20, 1, "uniform")
             with announcing_compilation():
-                searched_experience(self.env, Batch.of(toy), rollouts=1, seed=0)
+                searched_experience(self.env, self.env.example.batch(), rollouts=1, seed=0)
 
-    def training_step(self, batch: Batch) -> Figures:
+    def learn(self, batch: Batch) -> Figures:
         """Algorithm 1: act, store, then update from the fresh and from replayed experience."""
         generator = self.step_generator()
         lessons = self.act(batch, generator)
-        length = torch.stack([self.env.lengths(p.batch, p.walks).mean() for p in lessons]).mean()
+        length = torch.stack([self.env.costs(p.batch, p.walks).mean() for p in lessons]).mean()
         if self.learning.replay_updates:
             for part in lessons:
                 self.replay.add(part)
         for stored in self.replay.sample(self.learning.replay_updates, generator.initial_seed()):
             lessons.append(
-                stored.mirrored(generator) if self.learning.replay_symmetries else stored
+                stored.mirrored(self.env, generator) if self.learning.replay_symmetries else stored
             )
 
         for number, lesson in enumerate(lessons, 1):
@@ -75,9 +80,11 @@ class Epose(RoutingModule):
         parts, seed = self.learning.fresh_updates, generator.initial_seed()
         if self.progress < self.learning.searched_share:
             # Every step of these teaches something, so all are used, from fewer walks.
-            walks = math.ceil(self.learning.rollouts * self.learning.transition_share)
+            walks = math.ceil(
+                (self.learning.rollouts or batch.nodes) * self.learning.transition_share
+            )
             return searched_experience(self.env, batch, walks, seed).split(parts)
-        if self.settings.policy.norm == "batch":  # act on the statistics that learning will see
+        if self.policy.settings.norm == "batch":  # act on the statistics that learning will see
             return [self.collect(part, generator) for part in batch.split(parts)]
         return self.collect(batch, generator).split(parts)
 
@@ -150,7 +157,7 @@ class Epose(RoutingModule):
             return per_action.gather(-1, index)[..., 0].unflatten(-1, behaviour.shape[1:])
 
         with torch.no_grad():
-            padding = (states.pending.amax(-1) == 0) & (states.current == states.anchor)
+            padding = self.env.done(lesson.batch, states) & (states.current == states.anchor)
             live = ~padding.view_as(behaviour)
             log_probs, _ = self.log_policy(encoding, states)
             least_q = self.target_q(encoding, states, log_probs).amin(0)
@@ -164,7 +171,7 @@ class Epose(RoutingModule):
 
     def tour_advantage(self, lesson: Experience, encoding: Encoding) -> tuple[Tensor, Tensor]:
         """Each walk's return above the baseline (B, R), and the loss of a learned baseline."""
-        returns = -self.env.lengths(lesson.batch, lesson.walks)
+        returns = -self.env.costs(lesson.batch, lesson.walks)
         if self.critic is None:
             return returns - returns.mean(1, keepdim=True), returns.new_zeros(())
         advantage = returns - self.critic(encoding)
@@ -187,8 +194,11 @@ class Epose(RoutingModule):
             torch.distributed.all_gather_object(checkpoint["replay"], self.replay.state())
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self._saved_replays = checkpoint["replay"]
+        super().on_load_checkpoint(checkpoint)
+        self._saved_replays = checkpoint.get("replay", [])
 
     def on_train_start(self) -> None:
+        super().on_train_start()
         if self.global_rank < len(self._saved_replays):
             self.replay.restore(self._saved_replays[self.global_rank], self.device)
+        self._saved_replays = []

@@ -1,125 +1,124 @@
 """A test run: decode a set of instances, check every solution and report."""
 
 import json
-import math
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from omegaconf import OmegaConf
 
-from epose.datamodules.files import read_dataset
-from epose.datamodules.standard import Arrays, reference_lengths, standard_set
-from epose.envs import Batch
-from epose.envs.base import fit_unit_square
-from epose.errors import InputError, require
+from epose.datamodules.data_settings import DataSettings
+from epose.datamodules.instance_sets import Group, InstanceSet, depot_first
+from epose.datamodules.run_data import evaluation_set
+from epose.envs import ENVS, Env
+from epose.errors import InvalidSolution
 from epose.formats.reports.json_solution import solution_to_dict
 from epose.lit_models.config import evaluation_settings
-from epose.lit_models.devices import choose_accelerator
-from epose.lit_models.gaps import length_figures, length_sums
-from epose.lit_models.settings import EvaluationData
+from epose.lit_models.devices import choose_devices
+from epose.lit_models.gaps import cost_figures, cost_sums, percent_gaps
 from epose.plots.route_picture import plot_routes
 from epose.policy.checkpoints import load_policy, read_checkpoint
-from epose.policy.decoding import decode
-from epose.policy.solutions import walks_to_plans
+from epose.policy.network import Policy
 from epose.problem.arrays import from_coordinates
-from epose.problem.checker import check
-from epose.problem.instance import NodeInstance
-from epose.problem.options import MAX_POLICY_NODES, require_within
+from epose.problem.loads import plain_number
+from epose.problem.solution import Solution
 from epose.system.files import write_text
+from epose.system.plugins import bare_name
 from epose.system.run_folders import claim_folder
-from epose.tasks.plans import plan_to_solution
+from epose.system.text import write_csv
 
-DEFAULT_COUNT = 1000
+_RESULTS = ("test.yaml", "results.json", "solutions.json", "costs.csv")
+
+
+@dataclass
+class Measured:
+    results: dict[str, Any]
+    costs: np.ndarray  # of each instance
+    solutions: list[Solution]
 
 
 def evaluate(overrides: Sequence[str]) -> tuple[dict[str, Any], Path]:
     """The figures that go into results.json, and the folder that holds it."""
     settings = evaluation_settings(overrides)
     checkpoint = read_checkpoint(str(settings.ckpt), settings.problem)
-    problem, device = checkpoint["config"]["problem"], choose_accelerator(settings.accelerator)
-    policy = load_policy(checkpoint).to(device)
-    arrays, scale, references = _test_set(problem, settings.data, checkpoint["config"]["data"])
-    instances = [_instance(problem, arrays, row, scale) for row in range(len(references))]
-    folder = claim_folder(
-        settings.out_dir, f"test-{problem}", ("test.yaml", "results.json", "solutions.json")
-    )
+    policy = load_policy(checkpoint, settings.problem).to(choose_devices(settings.accelerator)[0])
+    trained_size = checkpoint["config"].get("data", {}).get("size", DataSettings.size)
+    instances = evaluation_set(policy.env, settings.data, trained_size)
+    folder = claim_folder(settings.out_dir, f"test-{policy.env.name}", _RESULTS)
     write_text(folder / "test.yaml", OmegaConf.to_yaml(asdict(settings)))
 
-    batch = Batch.of(arrays._replace(coords=_inside_unit_square(arrays.coords))).to(device)
-    started = time.perf_counter()
-    walks = decode(policy, batch, settings.decode, settings.seed, settings.samples)[0].cpu()
-    seconds = time.perf_counter() - started
-
-    plans = walks_to_plans(policy.env, batch.to("cpu"), walks)
-    solutions = [
-        check(instance, plan_to_solution(instance, plan, np.arange(batch.nodes)))
-        for instance, plan in zip(instances, plans, strict=True)
-    ]
-    lengths = torch.tensor([solution.cost for solution in solutions], dtype=torch.float64)
-    figures = length_figures(length_sums(lengths, torch.tensor(references)))
-    results: dict[str, Any] = {
-        "problem": problem,
-        "size": batch.nodes - policy.env.has_depot,
-        "decode": settings.decode,
-    }
-    for name, figure in figures.items():
-        value = int(figure) if name.endswith("count") else float(figure)
-        results[name] = None if math.isnan(value) else value
-    results["seconds"] = seconds
-    write_text(folder / "solutions.json", json.dumps(list(map(solution_to_dict, solutions))))
+    measured = measure(policy, instances, settings.decode, **settings.decoding)
+    results = {
+        "checkpoint": settings.ckpt,
+        "step": checkpoint.get("global_step"),
+    } | measured.results
+    write_text(
+        folder / "solutions.json", json.dumps(list(map(solution_to_dict, measured.solutions)))
+    )
+    _write_costs(folder / "costs.csv", instances, measured.costs)
     write_text(folder / "results.json", json.dumps(results, indent=2) + "\n")
-    first = replace(instances[0], name=f"{problem.upper()}{results['size']}, instance 0")
-    plot_routes(first, solutions[0], folder / "routes.png")
+    _plot(policy.env, instances.groups[0], measured.solutions[0], folder / "routes.png")
     return results, folder
 
 
-def _test_set(
-    problem: str, data: EvaluationData, trained_on: dict[str, Any]
-) -> tuple[Arrays, int, np.ndarray]:
-    """The instances, their load units per 1 of demand, and their reference lengths."""
-    if data.file is None:
-        which = problem, data.size or trained_on["size"], data.count or DEFAULT_COUNT, "test"
-        require_within(which[1], MAX_POLICY_NODES, "nodes")
-        return standard_set(*which), 1, reference_lengths(*which)
-    arrays, scale = read_dataset(Path(data.file), problem)
-    count, nodes = arrays.demand.shape
-    require_within(nodes, MAX_POLICY_NODES, "nodes")
-    require((data.count or 0) <= count, f"data.count={data.count}, but the file has only {count}")
-    arrays = arrays.select(slice(data.count))
-    return arrays, scale, _references_if_standard(problem, arrays)
+def measure(policy: Policy, instances: InstanceSet, strategy: str, **settings: Any) -> Measured:
+    env, started = policy.env, time.perf_counter()
+    walks = [group.walks(policy, strategy, **settings) for group in instances.groups]
+    seconds = time.perf_counter() - started
+    solutions = [
+        _checked(env, group, row, walk, cost)
+        for group, found in zip(instances.groups, walks, strict=True)
+        for row, (walk, cost) in enumerate(zip(found.numpy(), group.costs(env, found), strict=True))
+    ]
+    costs = np.array([solution.cost for solution in solutions], float)
+    sizes = {group.arrays.nodes - env.has_depot for group in instances.groups}
+    results = {
+        "problem": env.name,
+        "size": sizes.pop() if len(sizes) == 1 else None,
+        "set": instances.label,
+        "fingerprint": instances.fingerprint,
+        "decode": bare_name(strategy),
+        **cost_figures(cost_sums(costs, instances.references)),
+        "references": instances.reference_source or None,
+        "seconds": seconds,
+        "notes": instances.notes,
+    }
+    return Measured(results, costs, solutions)
 
 
-def _references_if_standard(problem: str, arrays: Arrays) -> np.ndarray:
-    """Other toolkits save the standard test sets as files, and those have references."""
-    count, nodes = arrays.demand.shape
-    size = nodes - (problem != "tsp")
-    references = reference_lengths(problem, size, count, "test")
-    if known := int(np.isfinite(references).sum()):
-        pairs = zip(
-            arrays.select(slice(known)), standard_set(problem, size, known, "test"), strict=True
-        )
-        if not all(np.allclose(given, standard, rtol=0, atol=1e-6) for given, standard in pairs):
-            references[:] = np.nan
-    return references
-
-
-def _instance(problem: str, arrays: Arrays, row: int, scale: int) -> NodeInstance:
-    coords, demand, capacity = (array[row] for array in arrays)
+def _checked(env: Env, group: Group, row: int, walk: np.ndarray, cost: float) -> Solution:
+    one = group.arrays.select(row)
     try:
-        if problem == "tsp":
-            return from_coordinates(coords)
-        return from_coordinates(coords, demand / scale, problem=problem, capacity=capacity / scale)
-    except InputError as error:
-        raise InputError(f"instance {row}: {str(error).split(';')[0]}") from None
+        checked = env.check(one, walk)
+    except InvalidSolution as error:
+        raise InvalidSolution(f"{group.names[row]}: {error}") from None
+    if checked and env.name in ENVS and group.source is None:
+        return checked  # with each route's load and cost, which hold for the built-in objective
+    solution = replace(env.solution(one, walk), cost=plain_number(cost))
+    if group.source is None:
+        return solution
+    ids = [group.source.ids[position] for position in depot_first(group.source)]
+    routes = [replace(r, stops=[ids[int(stop)] for stop in r.stops or ()]) for r in solution.routes]
+    return replace(solution, routes=routes)
 
 
-def _inside_unit_square(coords: np.ndarray) -> np.ndarray:
-    """Rescale the instances that lie outside the square, or fill only a corner of it."""
-    inside = (coords.min(axis=(1, 2)) >= 0) & (coords.max(axis=(1, 2)) <= 1)
-    as_trained = inside & (np.ptp(coords, axis=1).max(axis=1) > 0.5)
-    return np.where(as_trained[:, None, None], coords, fit_unit_square(coords))
+def _write_costs(path: Path, instances: InstanceSet, costs: np.ndarray) -> None:
+    names = [name for group in instances.groups for name in group.names]
+    figures = np.column_stack(
+        [costs, instances.references, percent_gaps(costs, instances.references)]
+    )
+    cells = (
+        ["" if np.isnan(figure) else plain_number(figure) for figure in row] for row in figures
+    )
+    rows = ([name, *row] for name, row in zip(names, cells, strict=True))
+    write_csv(path, ["instance", "cost", "reference", "gap_percent"], rows)
+
+
+def _plot(env: Env, group: Group, solution: Solution, path: Path) -> None:
+    instance = group.source or from_coordinates(group.arrays.coords[0])
+    name = f"{env.name.upper()}, {Path(group.names[0]).name}"
+    shown = replace(instance, name=name, problem="cvrp" if env.has_depot else "tsp", rules=None)
+    plot_routes(shown, solution, path)

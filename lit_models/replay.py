@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Generator, Tensor
 
-from epose.envs import Batch
+from epose.envs import Batch, Env
 
 
 class Experience(NamedTuple):
@@ -22,12 +22,12 @@ class Experience(NamedTuple):
         pieces = self.batch.split(parts), self.walks.chunk(parts), self.log_probs.chunk(parts)
         return [Experience(b, w, p, self.searched) for b, w, p in zip(*pieces, strict=True)]
 
-    def mirrored(self, generator: Generator) -> "Experience":
+    def mirrored(self, env: Env, generator: Generator) -> "Experience":
         """The same walks on a random symmetric image of each instance."""
         symmetry = torch.randint(
-            8, (self.batch.size,), generator=generator, device=generator.device
+            env.symmetries, (self.batch.size,), generator=generator, device=generator.device
         )
-        return self._replace(batch=self.batch.mirrored(symmetry))
+        return self._replace(batch=env.mirrored(self.batch, symmetry))
 
 
 class ReplayBuffer:
@@ -50,11 +50,24 @@ class ReplayBuffer:
     def state(self) -> list[dict[str, Any]]:
         """Plain containers of tensors, which `weights_only` loading accepts."""
         return [
-            {"tensors": [t.cpu().clone() for t in (*batch, walks, log_probs)], "searched": searched}
+            {
+                "batch": vars(batch.map(_stored)),
+                "walks": _stored(walks),
+                "log_probs": _stored(log_probs),
+                "searched": searched,
+            }
             for batch, walks, log_probs, searched in self.stored
         ]
 
     def restore(self, state: list[dict[str, Any]], device: torch.device) -> None:
+        self.stored.clear()
+        self.transitions = 0
         for entry in state:
-            *batch, walks, log_probs = (tensor.to(device) for tensor in entry["tensors"])
-            self.add(Experience(Batch(*batch), walks, log_probs, entry["searched"]))
+            walks, log_probs = entry["walks"].to(device), entry["log_probs"].to(device)
+            batch = Batch(**entry["batch"]).to(device)
+            self.add(Experience(batch, walks, log_probs, entry["searched"]))
+
+
+def _stored(tensor: Tensor) -> Tensor:
+    """A view would take all of its base into the file."""
+    return tensor.cpu().clone()

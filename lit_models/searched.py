@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 import torch
 
-from epose.envs import Batch, Env
+from epose.envs import ENVS, Batch, Env
 from epose.lit_models.replay import Experience
-from epose.problem.arrays import from_coordinates
 from epose.search.engine import prepare_runs, search
 from epose.system.budget import Budget
 from epose.tasks.definition import DEPOT, task_sources, tasks_of
@@ -15,6 +14,7 @@ from epose.tracking import Tracker
 
 # Per node. Enough to come within about 1% of the optimum, in a few milliseconds.
 _KICKS, _RUINS = 1, 60
+SEARCHED_PROBLEMS = ("tsp", "cvrp", "sdvrp")
 
 
 def searched_experience(env: Env, batch: Batch, rollouts: int, seed: int) -> Experience:
@@ -23,11 +23,10 @@ def searched_experience(env: Env, batch: Batch, rollouts: int, seed: int) -> Exp
     Deliveries are never split: the environment's rule could not reproduce other amounts.
     """
     random, walks = np.random.default_rng(seed), []
-    for coords, demand, capacity in zip(*(tensor.cpu().numpy() for tensor in batch), strict=True):
-        if env.has_depot:
-            instance = from_coordinates(coords, demand, capacity=capacity)
-        else:
-            instance = from_coordinates(coords)
+    for row in range(batch.size):
+        one = batch.select(row).arrays()
+        coords, instance = one.coords, (ENVS["cvrp"] if env.has_depot else env).instance(one)
+        assert instance is not None
         # The first chunk of a tour's iterations goes to its first descent.
         runs = prepare_runs(instance, tasks_of(instance), seed, threads=1)
         iterations = _RUINS * batch.nodes if env.has_depot else runs[0].chunk + _KICKS * batch.nodes

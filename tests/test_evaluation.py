@@ -11,8 +11,9 @@ import torch
 from support import EXAMPLES, ROOT
 
 import epose
-from epose.datamodules.generators import DISTRIBUTIONS, generate
 from epose.datamodules.standard import reference_lengths, standard_set
+from epose.envs import ENVS
+from epose.envs.random_points import DISTRIBUTIONS
 from epose.policy import decoding, planning
 from epose.system.budget import Budget
 
@@ -52,7 +53,9 @@ def test_references_agree_with_published_means(size, tsp, vrp, split):
 
 @pytest.mark.parametrize("distribution", DISTRIBUTIONS)
 def test_generated_instances_are_usable(distribution):
-    coords, demand, capacity = generate(np.random.default_rng(0), True, 30, 200, distribution)
+    coords, demand, capacity = ENVS["cvrp"].generate(
+        np.random.default_rng(0), 30, 200, distribution
+    )
     assert coords.shape == (200, 31, 2)
     assert 0 <= coords.min() < coords.max() <= 1
     assert (demand[:, 0] == 0).all()

@@ -1,19 +1,20 @@
 """Each objective against a worked example, and what it may and may not change."""
 
 import math
+from dataclasses import asdict
 
+import numpy as np
 import pytest
 import torch
 from support import TINY_TRAINING
 from torch import tensor
 
-from epose.datamodules.routing import InstanceStream
 from epose.datamodules.standard import standard_set
 from epose.envs import ENVS, Batch
 from epose.lit_models import losses
 from epose.lit_models.config import train_settings
 from epose.lit_models.epose import Epose
-from epose.lit_models.metrics import RoutingMetrics
+from epose.lit_models.gaps import cost_figures, cost_sums
 from epose.lit_models.replay import ReplayBuffer
 from epose.lit_models.searched import searched_experience
 from epose.lit_models.soap import Soap
@@ -59,11 +60,16 @@ def test_drawn_transitions_are_unbiased_even_where_the_priority_is_zero():
     assert (weights * values[drawn]).sum(1).mean().item() == pytest.approx(190, rel=0.03)
 
 
-def gradients(*overrides, change=lambda module, lesson: lesson):
+def module_and_batch(*overrides):
     settings = train_settings([*overrides[:1], *TINY_TRAINING, "policy.heads=4", *overrides[1:]])
     torch.manual_seed(0)
-    module, generator = Epose(settings), torch.Generator().manual_seed(0)
-    lesson = module.collect(InstanceStream(settings.problem, settings.data, 0).batch(0), generator)
+    module = Epose(settings.problem, settings.policy, **asdict(settings.model))
+    return module, module.env.generate(np.random.default_rng(0), 8, 4, "uniform").batch()
+
+
+def gradients(*overrides, change=lambda module, lesson: lesson):
+    (module, batch), generator = module_and_batch(*overrides), torch.Generator().manual_seed(0)
+    lesson = module.collect(batch, generator)
     module.objectives(change(module, lesson), generator)[0].backward()
     trained = {name: p.grad for name, p in module.named_parameters() if p.requires_grad}
     assert all(gradient is not None for gradient in trained.values())  # or DDP would hang
@@ -87,8 +93,7 @@ def test_q_and_the_stored_behaviour_shape_the_policys_gradient(experiment, probl
 
 
 def test_the_q_loss_itself_never_reaches_the_policy():
-    settings = train_settings(TINY_TRAINING)
-    module, batch = Epose(settings), InstanceStream("tsp", settings.data, 0).batch(0)
+    module, batch = module_and_batch()
     lesson = module.collect(batch, torch.Generator())
     states = module.env.states_along(batch, lesson.walks)
     module.q_loss(lesson, module.policy.encode(batch), states, tensor(0.1)).backward()
@@ -101,12 +106,8 @@ def test_with_no_weight_q_is_left_out():
 
 
 def test_the_buffer_drops_its_oldest_experience():
-    settings, generator = train_settings(TINY_TRAINING), torch.Generator()
-    parts = (
-        Epose(settings)
-        .collect(InstanceStream("tsp", settings.data, 0).batch(0), generator)
-        .split(4)
-    )
+    module, batch = module_and_batch()
+    parts = module.collect(batch, torch.Generator()).split(4)
     buffer = ReplayBuffer(capacity=2 * parts[0].log_probs.numel())
     for part in parts:
         buffer.add(part)
@@ -114,11 +115,10 @@ def test_the_buffer_drops_its_oldest_experience():
 
 
 def test_the_gap_counts_only_instances_with_a_reference():
-    metrics = RoutingMetrics()
-    metrics.update(tensor([11.0, 100]), tensor([10, math.nan]))
-    metrics.update(tensor([6.0]), tensor([5.0]))
+    sums = cost_sums(np.array([11.0, 100]), np.array([10, math.nan]))
+    sums += cost_sums(np.array([6.0]), np.array([5.0]))
     expected = {"count": 3, "mean_length": 39, "gap_percent": 15, "reference_count": 2}
-    assert {name: float(v) for name, v in metrics.compute().items()} == pytest.approx(expected)
+    assert cost_figures(sums) == pytest.approx(expected)
 
 
 def test_soap_steps_equally_far_along_steep_and_shallow_directions():
@@ -141,4 +141,4 @@ def test_searched_walks_are_feasible_and_short(problem, size):
     walks = searched_experience(env, batch, rollouts=3, seed=0).walks
     mask = env.mask(batch, env.states_along(batch, walks))
     assert mask.gather(2, walks[..., 1:].flatten(1)[..., None]).all()
-    assert env.lengths(batch, walks).max() < (1 if problem == "tsp" else 2.2) * size**0.5
+    assert env.costs(batch, walks).max() < (1 if problem == "tsp" else 2.2) * size**0.5

@@ -8,8 +8,9 @@ import yaml
 from support import ROOT, TINY_TRAINING
 from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
 
+import epose
 from epose.lit_models.config import train_settings
-from epose.sweeps.grid import read_jobs
+from epose.sweeps.grid import jobs_of, read_jobs
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "conf" / "sweeps").iterdir()), ids=lambda p: p.stem)
@@ -22,6 +23,36 @@ def test_the_agents_arguments_compose_and_equal_ours(path):
     arguments = create_sweep_command_args({"args": chosen})["args_no_hyphens"]
     assert arguments == [f"{key}={value}" for key, value in read_jobs(path, [])[-1].items()]
     assert train_settings(arguments).trainer.max_seconds == 120
+
+
+def test_ranges_are_expanded_or_drawn_as_wandb_does():
+    def jobs(**sweep):
+        Path("sweep.yaml").write_text(yaml.safe_dump(sweep))
+        return read_jobs(Path("sweep.yaml"), [])
+
+    assert jobs(method="grid", parameters={"seed": {"min": 2, "max": 4}}) == [
+        {"seed": seed} for seed in "234"
+    ]
+    rate = {"rate": {"distribution": "log_uniform_values", "min": "1e-5", "max": "1e-1"}}
+    drawn = jobs(method="random", run_cap=60, parameters=rate)
+    assert drawn[:9] == jobs(method="random", run_cap=9, parameters=rate)
+    rates = sorted(float(job["rate"]) for job in drawn)
+    assert 1e-5 <= rates[0] < 2e-4 < rates[30] < 5e-3 < rates[-1] <= 0.1
+    with pytest.raises(epose.InputError, match="method: random"):
+        jobs(method="grid", parameters=rate)
+
+
+def test_multirun_splits_values_as_hydra_does():
+    assert jobs_of({}, ["trainer.devices=[0,1]", "seed=range(2)"]) == [
+        {"trainer.devices": "[0,1]", "seed": seed} for seed in "01"
+    ]
+
+
+def test_multirun_tests_each_value_and_pairs_them(cli):
+    words = ["ckpt=pretrained/tsp", "data.size=20", "data.count=2", "decode=greedy,multistart"]
+    status, output, _ = cli("test", "-m", *words, "out_dir=out")
+    assert (status, len(list(Path("out").glob("*/results.json")))) == (0, 2)
+    assert "Wilcoxon" in output
 
 
 def test_a_sweep_survives_a_failed_job_and_resumes(cli):

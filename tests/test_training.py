@@ -54,7 +54,7 @@ def test_every_experiment_trains(experiment):
     overrides = [f"experiment={experiment}", "problem=sdvrp", "data.min_size=6", "policy.heads=2"]
     steps = 21 if experiment == "attention_model" else 3
     checkpoint = last(train([*overrides, *TINY_TRAINING, f"trainer.max_steps={steps}"]))
-    assert (checkpoint["global_step"], checkpoint["format"]) == (steps, 1)
+    assert (checkpoint["global_step"], checkpoint["format"]) == (steps, 2)
     assert checkpoint["config"]["problem"] == "sdvrp"
 
 

@@ -1,5 +1,5 @@
-rule: epose              # epose, pomo or attention_model
-rollouts: 32             # walks per instance
+rule: epose              # epose, pomo, attention_model, or your own as FILE.py:CLASS
+rollouts: 32             # walks per instance; null is one per customer
 distinct_starts: false   # start each of them at another node
 
 optimizer: soap          # soap or adam
@@ -27,3 +27,5 @@ temperature: 0.01        # alpha at the start
 temperature_rate: 0.02   # 0 keeps it fixed
 entropy_start: 0.2       # target entropy as a share of log(feasible actions) ...
 entropy_end: 0.06        # ... moving linearly to this over the budget
+
+options: {}              # any settings of a rule of your own

@@ -10,3 +10,6 @@ local_choices: 8     # nearest feasible nodes that the local network scores; 0 t
 local_width: 48      # channels per choice
 local_layers: 1      # rounds in which the choices are compared
 local_heads: 4       # groups of choices that each round singles out
+
+encoder: attention   # or your own as FILE.py:CLASS
+decoder: pointer     # likewise

@@ -25,6 +25,8 @@ from epose.system.files import as_path
 
 if TYPE_CHECKING:
     from epose.carp.comparison_report import Summary
+    from epose.envs import Env
+    from epose.policy.network import Policy
 
 __all__ = [
     "Reload",
@@ -43,6 +45,7 @@ __all__ = [
     "from_graph",
     "from_place",
     "from_table",
+    "load_policy",
     "read",
     "solve",
     "starting_from",
@@ -79,6 +82,13 @@ def starting_from(
     if isinstance(plan, str | Path) or hasattr(plan, "columns"):
         plan = plan_of(instance, plan)
     return given_plan.starting_from(instance, plan, locked, keep)
+
+
+def load_policy(checkpoint: str | Path, problem: "str | Env | None" = None) -> "Policy":
+    """A trained policy, such as `pretrained/cvrp`. `problem` names an environment of your own."""
+    from epose.policy import checkpoints
+
+    return checkpoints.load_policy(checkpoint, problem)
 
 
 def compare(

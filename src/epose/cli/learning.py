@@ -6,38 +6,54 @@ from typing import Annotated
 
 import typer
 
+from epose.system.text import printable
+
 Overrides = Annotated[list[str] | None, typer.Argument(metavar="KEY=VALUE...")]
-Help = Annotated[bool, typer.Option("--help", "-h")]
+Help = Annotated[bool, typer.Option("--help")]
+_ANY_OPTION = {"ignore_unknown_options": True}
+_FLAGS = """
+Options:
+  --config-dir DIR    Also look for configs and groups, such as experiment/, in this folder.
+  --config-name NAME  Start from this config, such as a run's config.yaml.
+  --cfg job           Print the config, and do not run.
+  --multirun          Run every combination of values such as seed=0,1,2. Run it again to resume.
+  --jobs N            With --multirun: runs at a time.
+
+The settings, with their defaults:
+"""
 
 
 def add_commands(app: typer.Typer) -> None:
     app.command()(sweep)
-    app.command("train", add_help_option=False)(train)
-    app.command("test", add_help_option=False)(evaluate)
+    app.command()(report)
+    for name, command in (("train", train), ("test", evaluate)):  # Hydra's flags are parsed later
+        app.command(name, add_help_option=False, context_settings=_ANY_OPTION)(command)
 
 
 def train(overrides: Overrides = None, show_help: Help = False) -> None:
     """Train a policy. Takes Hydra overrides, such as problem=cvrp."""
-    if show_help:
-        return _show_settings("train")
+    if _is_handled("train", overrides or [], show_help):
+        return
     from epose.lit_models import training
     from epose.tracking import CsvLog
 
     if folder := training.train(overrides or []):
-        last = CsvLog.read(folder / "metrics.csv")[-1]
-        gap = f" (gap {last['val_gap_percent']:.2f}%)" if "val_gap_percent" in last else ""
-        print(
-            f"{last['step']:.0f} steps on {last['instances']:.0f} instances in "
-            f"{last['seconds']:.0f} s; greedy validation length {last['val_length']:.4f}{gap}\n"
-            f"Checkpoints, metrics.csv and convergence.png are in {folder}"
-        )
-    return None
+        log = folder / "metrics.csv"
+        records = CsvLog.read(log) if log.exists() else []
+        for last in [record for record in records if "val_length" in record][-1:]:
+            gap = f" (gap {last['val_gap_percent']:.2f}%)" if "val_gap_percent" in last else ""
+            print(
+                f"{last['step']:.0f} steps on {last.get('instances', 0):.0f} instances in "
+                f"{last.get('seconds', 0):.0f} s; "
+                f"greedy validation length {last['val_length']:.4f}{gap}"
+            )
+        print(f"Checkpoints, metrics.csv and convergence.png are in {folder}")
 
 
 def evaluate(overrides: Overrides = None, show_help: Help = False) -> None:
     """Measure a policy on a test set. Takes Hydra overrides, such as ckpt=FILE."""
-    if show_help:
-        return _show_settings("test")
+    if _is_handled("test", overrides or [], show_help):
+        return
     from rich.console import Console
     from rich.table import Table
 
@@ -46,7 +62,7 @@ def evaluate(overrides: Overrides = None, show_help: Help = False) -> None:
     results, folder = evaluate(overrides or [])
     gap = results["gap_percent"]
     cells = {
-        "problem": f"{results['problem']}{results['size']}",
+        "problem": f"{results['problem']}{results['size'] or ''}",
         "decode": results["decode"],
         "count": str(results["count"]),
         "mean length": f"{results['mean_length']:.4f}",
@@ -55,9 +71,23 @@ def evaluate(overrides: Overrides = None, show_help: Help = False) -> None:
     }
     table = Table(*cells)
     table.add_row(*cells.values())
-    Console().print(table)
-    print(f"results.json, solutions.json and routes.png are in {folder}")
-    return None
+    Console(markup=False).print(table)
+    for note in [*results["notes"], *[f"References: {results['references']}"] * (gap is not None)]:
+        print(printable(note))
+    print(f"results.json, costs.csv, solutions.json and routes.png are in {folder}")
+
+
+def report(
+    folders: Annotated[list[Path], typer.Argument(help="Of `epose train` or `epose test`.")],
+    out: Annotated[list[Path] | None, typer.Option(help="A .md, .tex or .csv file.")] = None,
+    imports: Annotated[
+        list[str] | None, typer.Option("--import", help="A file with an environment of your own.")
+    ] = None,
+) -> None:
+    """One table of several runs or tests, with paired tests on the instances that they share."""
+    from epose.lit_models.paired_report import write_paired_report
+
+    print(write_paired_report(folders, out or [], imports or []), end="")
 
 
 def sweep(
@@ -69,21 +99,49 @@ def sweep(
     jobs: Annotated[int, typer.Option(min=1, help="Training runs at a time.")] = 1,
 ) -> None:
     """Run a W&B sweep file locally, with no account. Run it again to resume."""
-    from epose.sweeps.running import run_sweep
+    from epose.sweeps.grid import read_jobs
 
     folder = out_dir or Path("runs", f"sweep-{file.stem}")
-    failed = run_sweep(file, overrides or [], folder, jobs)
+    _run_jobs("train", read_jobs(file, overrides or []), [], folder, jobs)
+
+
+def _run_jobs(program: str, jobs: list, flags: list[str], folder: Path, workers: int) -> None:
+    from epose.sweeps.running import run_sweep
+
+    failed = run_sweep(program, jobs, flags, folder.expanduser(), workers)
     if (folder / "summary.md").exists():
         print((folder / "summary.md").read_text("utf-8"))
-    print(f"Tables, curves and logs are in {folder}")
+    print(f"The results and logs are in {folder}")
     raise typer.Exit(1 if failed else 0)
+
+
+def _is_handled(program: str, words: list[str], show_help: bool) -> bool:
+    """Does what the flags ask for, if that is not a single run."""
+    from epose.lit_models.command_line import parse_command
+
+    if show_help or "-h" in words:
+        _show_settings(program)
+        return True
+    command = parse_command(words)
+    if command.shows_config:
+        from epose.lit_models.config import config_text
+
+        print(config_text(program, words), end="")
+    elif command.multirun:
+        from epose.sweeps.grid import fingerprint, jobs_of
+
+        jobs = jobs_of({}, [word for word in command.overrides if not word.startswith("out_dir=")])
+        default = f"runs/multirun-{fingerprint([program, jobs, command.config_flags])}"
+        folder = Path(command.given.get("out_dir", default).strip("'\""))
+        _run_jobs(program, jobs, command.config_flags, folder, command.jobs)
+    return command.shows_config
 
 
 def _show_settings(command: str) -> None:
     from importlib.resources import files
 
     folder = files("epose.conf")
-    print(f"Usage: epose {command} [KEY=VALUE]...\n\nThe settings, with their defaults:\n")
+    print(f"Usage: epose {command} [OPTIONS] [KEY=VALUE]...\n{_FLAGS}")
     print((folder / f"{command}.yaml").read_text("utf-8").split("experiment: null\n")[-1].strip())
     if command == "train":
         names = sorted(

@@ -1,9 +1,30 @@
-"""Batched environments. They own masks and features, so the network never asks what it solves."""
+"""Batched environments. Each owns its problem, so the network never asks what it solves."""
 
-from epose.envs.base import Batch, Env, State
+from epose.envs.cvrptw import CvrptwEnv
+from epose.envs.environment import Env
+from epose.envs.fields import Arrays, Batch, State
 from epose.envs.tsp import TspEnv
 from epose.envs.vrp import CvrpEnv, SdvrpEnv
+from epose.system.plugins import find
 
-ENVS: dict[str, Env] = {"tsp": TspEnv(), "cvrp": CvrpEnv(), "sdvrp": SdvrpEnv()}
+ENVS: dict[str, Env] = {env.name: env for env in (TspEnv(), CvrpEnv(), SdvrpEnv(), CvrptwEnv())}
 
-__all__ = ["ENVS", "Batch", "Env", "State"]
+
+def env_named(problem: str | Env | type[Env]) -> Env:
+    """A built-in environment, or one of the user's own."""
+    found = find("problem", problem, ENVS, Env) if isinstance(problem, str) else problem
+    return found if isinstance(found, Env) else found()
+
+
+__all__ = [
+    "ENVS",
+    "Arrays",
+    "Batch",
+    "CvrpEnv",
+    "CvrptwEnv",
+    "Env",
+    "SdvrpEnv",
+    "State",
+    "TspEnv",
+    "env_named",
+]

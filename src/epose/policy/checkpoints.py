@@ -5,23 +5,28 @@ from typing import Any
 
 import torch
 
-from epose.envs import ENVS
+from epose.envs import ENVS, Env, env_named
 from epose.errors import InputError, require
+from epose.policy.migration import FORMAT, upgrade
 from epose.policy.network import Policy
-from epose.policy.settings import PolicySettings
+from epose.policy.policy_settings import PolicySettings
 from epose.system.files import check_readable, replacing
+from epose.system.plugins import bare_name
 
-FORMAT = 1
 _PREFIX = "policy."
+_CLASS_NAMES = ("", "problem"), ("model", "rule"), ("policy", "encoder"), ("policy", "decoder")
 
 
 def checkpoint_path(name: str | Path) -> Path:
     """`pretrained/tsp` and its like name the weights inside the package."""
     shipped = {f"pretrained/{problem}" for problem in ENVS}
-    return Path(__file__).parents[1] / f"{name}.ckpt" if str(name) in shipped else Path(name)
+    if str(name) in shipped:
+        return Path(__file__).parents[1] / f"{name}.ckpt"
+    return Path(name).expanduser()
 
 
-def read_checkpoint(name: str | Path, problem: str | None = None) -> dict[str, Any]:
+def read_checkpoint(name: str | Path, problem: str | Env | None = None) -> dict[str, Any]:
+    """Its content, in the current format. It must be for `problem`, if that is given."""
     path = checkpoint_path(name)
     check_readable(path)
     try:
@@ -35,23 +40,41 @@ def read_checkpoint(name: str | Path, problem: str | None = None) -> dict[str, A
         f"{path} is not an epose checkpoint",
     )
     require(
-        checkpoint["format"] == FORMAT,
+        checkpoint["format"] in range(1, FORMAT + 1),
         f"{path} has format {checkpoint['format']}, and this epose reads {FORMAT}; upgrade epose",
     )
-    trained_on = checkpoint["config"]["problem"]
-    require(problem in (None, trained_on), f"{name} was trained on {trained_on}, not {problem}")
+    upgrade(checkpoint)
+    config = checkpoint["config"]
+    # Only a user's own settings may say what to import.
+    for part, key in _CLASS_NAMES:
+        settings = config.get(part, {}) if part else config
+        if key in settings:
+            settings[key] = bare_name(settings[key])
+    config.pop("imports", None)
+    if problem is not None:
+        trained_on, wanted = config["problem"], env_named(problem)
+        is_same = trained_on in (wanted.name, type(wanted).__name__)
+        require(is_same, f"{name} was trained on {trained_on}, not {wanted.name}")
     return checkpoint
 
 
-def load_policy(checkpoint: dict[str, Any]) -> Policy:
+def load_policy(
+    checkpoint: str | Path | dict[str, Any], problem: str | Env | None = None
+) -> Policy:
+    """The policy in a checkpoint. `problem` is needed only for an environment of your own."""
+    if not isinstance(checkpoint, dict):
+        checkpoint = read_checkpoint(checkpoint, problem)
     config = checkpoint["config"]
-    policy = Policy(ENVS[config["problem"]], PolicySettings(**config["policy"]))
+    policy = Policy(env_named(problem or config["problem"]), PolicySettings(**config["policy"]))
     weights = _policy_weights(checkpoint)
     require(
         all(weight.isfinite().all() for weight in weights.values()),
         "the checkpoint's weights are not finite; its training diverged",
     )
-    policy.load_state_dict({name.removeprefix(_PREFIX): w for name, w in weights.items()})
+    try:
+        policy.load_state_dict({name.removeprefix(_PREFIX): w for name, w in weights.items()})
+    except RuntimeError as error:
+        raise InputError(f"the checkpoint does not fit its network any more: {error}") from None
     return policy.eval()
 
 

@@ -8,11 +8,9 @@ import torch
 from torch import Tensor
 
 from epose.envs import State
-from epose.envs.base import take_columns, take_rows
+from epose.envs.tensors import take_columns, take_rows
 from epose.policy.geometry import Geometry
 from epose.policy.pending_sums import pending_sums
-
-FEATURE_COUNT = 17
 
 
 def nearest_feasible(

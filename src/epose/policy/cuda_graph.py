@@ -25,7 +25,7 @@ def _recorder(device: torch.device) -> _Recorder:
 
 def as_graph(step: Step, start: State) -> Step:
     """`step` for one walk from `start`. Of a state, only `current` outlasts the next call."""
-    state = State._make(None if field is None else field.contiguous().clone() for field in start)
+    state = start.map(lambda field: field.contiguous().clone())
     device = state.current.device
     recorder, graph = _recorder(device), torch.cuda.CUDAGraph()
     recorder.stream.wait_stream(torch.cuda.current_stream(device))
@@ -36,9 +36,8 @@ def as_graph(step: Step, start: State) -> Step:
             graph.capture_begin(pool, "thread_local")
         try:
             following, output = step(state)
-            for field, value in zip(state, following, strict=True):
-                if field is not None and value is not None:
-                    field.copy_(value)
+            for name, field in vars(state).items():
+                field.copy_(vars(following)[name])
         finally:
             graph.capture_end()
     torch.cuda.current_stream(device).wait_stream(recorder.stream)
@@ -47,6 +46,6 @@ def as_graph(step: Step, start: State) -> Step:
 
     def replay(_: State) -> tuple[State, Tensor]:
         graph.replay()
-        return state._replace(current=state.current.clone()), output.clone()
+        return state.replace(current=state.current.clone()), output.clone()
 
     return replay

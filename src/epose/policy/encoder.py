@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from epose.policy.geometry import SURROUNDING_RANKS, Geometry
-from epose.policy.settings import PolicySettings
+from epose.policy.policy_settings import PolicySettings
 
 _CHUNK_NODES = 1600  # keeps a CPU's activations in its cache
 

@@ -2,12 +2,11 @@
 
 from functools import cached_property
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from epose.envs import Batch, Env
-from epose.envs.base import fading, take_rows
+from epose.envs.tensors import fading, take_rows
 
 _NEAR_SCALE, _WIDE_SCALE = 0.6, 2.0
 _SPACING_NEIGHBOURS = 3
@@ -28,15 +27,27 @@ class Geometry:
 
     @cached_property
     def lengths(self) -> Tensor:
-        # torch.cdist's fast mode is neither symmetric nor zero on the diagonal.
-        x, y = (axis.contiguous() for axis in self.batch.coords.unbind(-1))
-        dx, dy = x[:, :, None] - x[:, None], y[:, :, None] - y[:, None]
-        return dx.mul_(dx).addcmul_(dy, dy).sqrt_()  # (B, N, N)
+        return self.batch.lengths_from(self._everyone)  # (B, N, N)
+
+    @cached_property
+    def _everyone(self) -> Tensor:
+        nodes = torch.arange(self.batch.nodes, device=self.batch.coords.device)
+        return nodes.expand(self.batch.size, -1)
+
+    @cached_property
+    def _nearness(self) -> Tensor:
+        return self.env.nearness(self.batch, self.lengths)
 
     @cached_property
     def choice_order(self) -> Tensor:
         """Nodes from near to far, after the depot if there is one. (B, N, N)"""
-        keys = self.lengths
+        return self._by_length if self._nearness is self.lengths else self._order(self._nearness)
+
+    @cached_property
+    def _by_length(self) -> Tensor:
+        return self._order(self.lengths)
+
+    def _order(self, keys: Tensor) -> Tensor:
         if self.env.has_depot:
             keys = keys.clone()
             keys[..., 0] = -1
@@ -48,7 +59,7 @@ class Geometry:
     def _nearest(self) -> Tensor:
         """The distances to the neighbours of each of the `SURROUNDING_RANKS`."""
         # Two more make room for the node itself, and for a depot that may be far.
-        near = self.lengths.gather(2, self.choice_order[..., : SURROUNDING_RANKS[-1] + 2])
+        near = self.lengths.gather(2, self._by_length[..., : SURROUNDING_RANKS[-1] + 2])
         near = near.sort().values if self.env.has_depot else near
         return torch.stack([near[..., min(r, self.batch.nodes - 1)] for r in SURROUNDING_RANKS], -1)
 
@@ -67,6 +78,12 @@ class Geometry:
         return (self.lengths / self.spacing).add_(0.3).log_()  # (B, N, N)
 
     @cached_property
+    def log_nearness(self) -> Tensor:
+        if self._nearness is self.lengths:
+            return self.log_distances
+        return (self._nearness / self.spacing).add_(0.3).log_()
+
+    @cached_property
     def points(self) -> Tensor:
         """Rows of (x, y, 1), so that one product with a mask gives a sum and a count. (B, N, 3)"""
         scaled = self.batch.coords / self.spacing
@@ -78,14 +95,12 @@ class Geometry:
 
         The sums are nearness at two scales, the offset weighted by nearness, and the environment's.
         """
-        everyone = torch.arange(self.batch.nodes, device=self.lengths.device)
-        everyone = everyone.expand(self.batch.size, -1)
+        everyone = self._everyone
         step = max(1, _BLOCK_PAIRS // everyone.numel())
         if step >= self.batch.nodes or not everyone.is_cpu:
             return self._kernels_around(everyone)
-        row = self._kernels_around(everyone[:, :1]).numpy()
-        # NumPy asks the system for huge pages, which are far quicker to touch for the first time.
-        table = torch.from_numpy(np.empty((*everyone.shape, *row.shape[2:]), row.dtype))
+        row = self._kernels_around(everyone[:, :1])
+        table = row.new_empty(*everyone.shape, *row.shape[2:])
         for block, nodes in zip(table.split(step, 1), everyone.split(step, 1), strict=True):
             block.copy_(self._kernels_around(nodes))
         return table
@@ -102,5 +117,5 @@ class Geometry:
         for axis in self.points.mT[:, :2].contiguous().unbind(1):
             kernels.append((axis[:, None] - axis.gather(1, nodes)[..., None]).mul_(wide))
         radii = self.lengths[:, 0] / self.spacing[:, 0]
-        kernels += self.env.load_kernels(self.batch, nodes, distances, radii)
+        kernels += self.env.pending_kernels(self.batch, nodes, distances, radii)
         return torch.stack(kernels, dim=2)

@@ -8,15 +8,26 @@ import torch
 from torch import Tensor, nn
 
 from epose.envs import Env, State
-from epose.envs.base import take_columns
-from epose.policy.choices import FEATURE_COUNT, describe, nearest_feasible
+from epose.envs.tensors import take_columns
+from epose.policy.choices import describe, nearest_feasible
 from epose.policy.geometry import Geometry
 from epose.policy.pending_sums import warm_up
-from epose.policy.settings import PolicySettings
+from epose.policy.policy_settings import PolicySettings
 
 
 def _matrix(outputs: int, inputs: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(outputs, inputs).uniform_(-1, 1) * inputs**-0.5)
+
+
+def _features(geometry: Geometry, state: State, choices: Tensor) -> tuple[list[Tensor], Tensor]:
+    features, apart = describe(geometry, state, choices)
+    return features + geometry.env.choice_features(geometry.batch, state, choices), apart
+
+
+def _feature_count(env: Env) -> int:
+    batch = env.example.batch()
+    state = env.reset(batch, env.default_first(batch)[:, None])
+    return sum(map(len, _features(Geometry(batch, env), state, state.current[None])[0]))
 
 
 class RivalLayer(nn.Module):
@@ -47,21 +58,20 @@ class RivalLayer(nn.Module):
 class LocalScorer(nn.Module):
     def __init__(self, env: Env, settings: PolicySettings) -> None:
         super().__init__()
-        self.env, self.choices, width = env, settings.local_choices, settings.local_width
-        self.embed = _matrix(width, 2 + FEATURE_COUNT + env.choice_feature_count)
+        warm_up()
+        self.choices, width = settings.local_choices, settings.local_width
+        self.embed = _matrix(width, 2 + _feature_count(env))
         self.layers = nn.ModuleList(
             RivalLayer(width, settings.local_heads) for _ in range(settings.local_layers)
         )
         self.score = nn.Parameter(torch.randn(width) * 0.5 * width**-0.5)
         self.bonus = nn.Parameter(torch.zeros(()))  # for being among the choices at all
-        warm_up()
 
     def forward(self, geometry: Geometry, state: State, mask: Tensor, logits: Tensor) -> Tensor:
         """`logits` with the local scores added. (B, S, N)"""
         choices, exists = nearest_feasible(geometry, state.current, mask, self.choices)
         with torch.autocast(mask.device.type, enabled=False):  # geometry needs all its digits
-            features, apart = describe(geometry, state, choices)
-            features += self.env.choice_features(geometry.batch, state, choices)
+            features, apart = _features(geometry, state, choices)
         # The ones stand for a bias, which costs less this way.
         features += [logits.new_ones(1, 1, 1, 1), take_columns(logits[None], choices) * 0.5]
         rows = torch.cat([feature.expand(-1, *choices.shape) for feature in features])

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from epose.envs.base import take_columns
+from epose.envs.tensors import take_columns
 from epose.jit import announcing_compilation, summing_kernel
 from epose.policy.geometry import Geometry
 
@@ -28,17 +28,22 @@ def warm_up() -> None:
 
 
 def _from_the_table(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor:
-    """Torch has no product of chosen rows that leaves them where they are."""
+    """Torch has no product of chosen rows that leaves them where they are.
+
+    A multistart at 300 nodes is 1.8 times as fast as with torch's own operations.
+    """
     arrays = (tensor.contiguous().numpy() for tensor in (geometry.kernels, pending, choices))
     return torch.from_numpy(_chosen_row_products(*arrays))
 
 
 def _around_every_node(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor:
+    """For many states on a GPU, where copied rows would take K times the memory."""
     sums = pending @ geometry.kernels.flatten(1, 2).mT
     return take_columns(sums.view(*pending.shape, -1).permute(3, 0, 1, 2), choices)
 
 
 def _from_copied_rows(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor:
+    """The plain way, which needs no table."""
     count, states, nodes = pending.shape
     rows = geometry.kernel_rows(choices.permute(1, 2, 0).flatten(1))
     sums = pending[:, :, None] @ rows.view(count, states, -1, nodes).mT

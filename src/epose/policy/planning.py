@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from epose.envs import Batch
-from epose.envs.base import fit_unit_square
+from epose.envs import Arrays
+from epose.envs.random_points import fit_unit_square
 from epose.errors import require
 from epose.policy.checkpoints import load_policy, read_checkpoint
-from epose.policy.decoding import SYMMETRIES, decode
+from epose.policy.decoding import decode
 from epose.policy.network import Policy
-from epose.policy.solutions import walks_to_plans
+from epose.policy.walk_plans import walk_to_plan
 from epose.problem.instance import Instance, NodeInstance
 from epose.problem.options import MAX_POLICY_NODES, require_within
 from epose.system.budget import Budget
@@ -49,21 +49,22 @@ def policy_plans(
 def _rounds(policy: Policy, instance: NodeInstance, budget: Budget) -> Iterator[Plan]:
     nodes, loads = task_sources(instance), instance.loads
     capacity = loads.capacity if loads.limited else 1
-    arrays = fit_unit_square(instance.plane()[nodes]), loads.demand[nodes], np.array(capacity)
-    batch = Batch.of(array[None] for array in arrays).to(next(policy.parameters()).device)
+    coords = fit_unit_square(instance.plane()[nodes])
+    one = Arrays(coords=coords, demand=loads.demand[nodes], capacity=np.array(capacity))
+    batch = one.select(None).batch().to(policy.device)
 
     def plan(strategy: str, symmetry: int = 0, starts: int = 1) -> tuple[Plan, float]:
         began = budget.elapsed
         image = batch.mirrored(batch.capacity.new_tensor([symmetry]))
         walks, _ = decode(policy, image, strategy, max_starts=starts)
-        return walks_to_plans(policy.env, batch, walks)[0], budget.elapsed - began
+        return walk_to_plan(policy.env, one, walks[0].cpu().numpy()), budget.elapsed - began
 
     found, greedy_seconds = plan("greedy")
     yield found
     spare_walks = budget.remaining / greedy_seconds - _ROUND_IN_GREEDY_WALKS
     starts = int(min(spare_walks * _STARTS_PER_GREEDY_WALK, _WORK_PER_ROUND / instance.size**2))
     round_seconds = 0.0
-    for symmetry in range(SYMMETRIES if starts > 1 else 0):
+    for symmetry in range(policy.env.symmetries if starts > 1 else 0):
         if budget.exhausted(symmetry + 1) or round_seconds > budget.remaining:
             return
         found, round_seconds = plan("multistart", symmetry, starts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Generator, Tensor
 
-from epose.envs import Batch, State
+from epose.envs import Batch, Env, State
 from epose.errors import EposeError
 from epose.policy.cuda_graph import as_graph
 from epose.policy.lookahead import greedy_states
@@ -16,6 +16,7 @@ from epose.policy.network import Policy
 
 _TABULATE_FROM_ROLLOUTS = 6
 _TABULATE_UP_TO_NODES = 1000
+_REPLAYED_CELLS = 500_000
 
 
 class Rollouts(NamedTuple):
@@ -28,19 +29,42 @@ def roll_out(
 ) -> Rollouts:
     """Finish a walk from each node in `first` (B, R): greedily, or sampling with `generator`."""
     env, nodes, probs = policy.env, [first], [torch.ones_like(first, dtype=torch.float)]
-    longest = 2 * batch.nodes + 2 * int((batch.demand.sum(1) // batch.capacity).max()) + 2
     with torch.inference_mode():
         state = env.reset(batch, first)
         walking = _steps(policy, batch, state, generator)
-        # A step serves at most one node, so the device is not asked before this many are done.
-        while count := int(state.pending.sum(-1).max()):
-            if len(nodes) > longest:
-                raise EposeError("the policy picks infeasible nodes, so its training has diverged")
+        while count := env.fewest_steps_left(batch, state):
+            require_ending(env, batch, len(nodes))
             for _ in range(count):
                 state, prob = next(walking)
                 nodes.append(state.current)
                 probs.append(prob)
     return Rollouts(torch.stack(nodes, dim=-1), torch.stack(probs, dim=-1)[..., 1:].log())
+
+
+def require_ending(env: Env, batch: Batch, steps: int) -> None:
+    # Asking for the limit makes a GPU wait, and no limit is below twice the nodes.
+    if steps > 2 * batch.nodes and steps > env.most_steps(batch):
+        raise EposeError(
+            f"a walk has not ended after {steps} steps: the policy's training has diverged, "
+            "or the environment's mask allows endless walks"
+        )
+
+
+@torch.inference_mode()
+def log_probability(policy: Policy, batch: Batch, walks: Tensor) -> Tensor:
+    """Of each walk's actions, given its first node. (B, T + 1) -> (B,)"""
+    env, encoding = policy.env, policy.encode(batch)
+    state, total = env.reset(batch, walks[:, :1]), batch.coords.new_zeros(batch.size)
+    for actions in walks[:, 1:].split(max(1, _REPLAYED_CELLS // batch.coords.numel()), dim=1):
+        states = []
+        for action in actions.unbind(1):
+            states.append(state)
+            state = env.step(batch, state, action[:, None])
+        if states:
+            joined = State.join(states)
+            log_probs = policy.logits(encoding, joined, env.mask(batch, joined)).log_softmax(-1)
+            total += log_probs.gather(2, actions[..., None]).sum((1, 2))
+    return total
 
 
 def _steps(
@@ -49,8 +73,8 @@ def _steps(
     """Each next state and its action's probability (B, R). Keep only a state's `current`."""
     env, encoding, current = policy.env, policy.encode(batch), state.current
     many = current.shape[1] >= _TABULATE_FROM_ROLLOUTS and batch.nodes <= _TABULATE_UP_TO_NODES
-    if many and current.is_cpu and not env.has_dynamic_feature:
-        encoding.tabulate()
+    if many and current.is_cpu:
+        policy.decoder.tabulate(encoding)
     certain = torch.ones_like(current, dtype=torch.float)
     if current.is_cpu and current.numel() == 1 and not generator and policy.settings.local_choices:
         yield from zip(greedy_states(policy, encoding, state), repeat(certain))

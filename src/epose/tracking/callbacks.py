@@ -4,6 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +21,9 @@ class Callback:
 
     def on_record(self, record: Record) -> None: ...
 
+    def on_failure(self) -> None:
+        """The run has crashed. `on_end` follows."""
+
     def on_end(self) -> None: ...
 
 
@@ -29,18 +33,27 @@ class Tracker:
     def __init__(self, callbacks: Iterable[Callback] = ()) -> None:
         self.callbacks = list(callbacks)
 
-    def __enter__(self) -> Self:
+    def start(self) -> None:
         for callback in self.callbacks:
             callback.on_start()
-        return self
 
     def record(self, record: Record) -> None:
         for callback in self.callbacks:
             callback.on_record(record)
 
-    def __exit__(self, *_: object) -> None:
-        for callback in self.callbacks:
-            callback.on_end()
+    def end(self, failed: bool = False) -> None:
+        with ExitStack() as ending:  # one that cannot end must not keep the others open
+            for callback in reversed(self.callbacks):
+                ending.callback(callback.on_end)
+                if failed:
+                    ending.callback(callback.on_failure)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        self.end(failed=kind is not None)
 
 
 class History(Callback):
@@ -87,7 +100,7 @@ class ConvergencePlot(History):
     def __init__(
         self,
         path: Path,
-        series: Sequence[str] = ("cost", "best"),
+        series: Sequence[str] = ("cost", "best", "train_length", "val_length"),
         x: str = "seconds",
         y_label: str = "cost",
         title: str = "",
@@ -100,17 +113,23 @@ class ConvergencePlot(History):
         from epose.plots.curves import plot_curves
 
         curves = {
-            name: [(record[self.x], record[name]) for record in self.records if name in record]
+            name: [(r[self.x], r[name]) for r in self.records if name in r and self.x in r]
             for name in self.series
         }
         plot_curves(self.path, curves, self.x, self.y_label, self.title)
 
 
 class WandbLog(Callback):
-    """Logs to Weights & Biases; offline unless there is a key or WANDB_MODE says otherwise."""
+    """Logs to Weights & Biases; offline unless there is a key or WANDB_MODE says otherwise.
 
-    def __init__(self, folder: Path, name: str, config: dict[str, Any] | None = None) -> None:
-        self.folder, self.name, self.config = folder, name, config
+    With `resume`, it continues the latest W&B run in `folder`.
+    """
+
+    def __init__(
+        self, folder: Path, name: str, config: dict[str, Any] | None = None, resume: bool = False
+    ) -> None:
+        self.folder, self.name, self.config, self.resume = folder, name, config, resume
+        self.exit_code = 0
 
     def on_start(self) -> None:
         import wandb
@@ -121,7 +140,11 @@ class WandbLog(Callback):
             mode = wandb.setup().settings.mode
             if mode == "online" and not wandb.login(prompt=False, verify=False):
                 mode = "offline"
+        logs = self.folder.glob("wandb/*run-*/run-*.wandb") if self.resume else ()
+        earlier = max(logs, key=os.path.getmtime, default=None)
         self.run = wandb.init(
+            id=earlier.stem.removeprefix("run-") if earlier else None,
+            resume="allow" if earlier and mode == "online" else None,
             project=os.environ.get("WANDB_PROJECT", "epose"),
             name=self.name,
             dir=self.folder.resolve(),
@@ -134,5 +157,8 @@ class WandbLog(Callback):
     def on_record(self, record: Record) -> None:
         self.run.log(record)
 
+    def on_failure(self) -> None:
+        self.exit_code = 1
+
     def on_end(self) -> None:
-        self.run.finish()
+        self.run.finish(self.exit_code)

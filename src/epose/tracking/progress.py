@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 
 from epose.tracking.callbacks import Callback, Record
 
@@ -11,7 +18,9 @@ from epose.tracking.callbacks import Callback, Record
 class ProgressBar(Callback):
     """A bar on standard error with the latest value of each `shown` figure."""
 
-    def __init__(self, label: str, shown: Sequence[str] = ("best",), digits: int = 9) -> None:
+    def __init__(
+        self, label: str, shown: Sequence[str] = ("best", "val_length"), digits: int = 9
+    ) -> None:
         self.label, self.shown, self.digits = label, shown, digits
         self.latest: Record = {}
 
@@ -19,9 +28,11 @@ class ProgressBar(Callback):
         console = Console(stderr=True)
         self.bar = Progress(
             TextColumn("{task.description}", markup=False),
-            BarColumn(bar_width=20),
+            BarColumn(bar_width=10),
             TaskProgressColumn(),
             TimeElapsedColumn(),
+            TimeRemainingColumn(compact=True),
+            TextColumn("left"),
             TextColumn("{task.fields[figures]}", markup=False),
             console=console,
             refresh_per_second=4,
@@ -34,7 +45,7 @@ class ProgressBar(Callback):
     def on_record(self, record: Record) -> None:
         self.latest |= record
         figures = "  ".join(
-            f"{name} {self.latest[name]:.{self.digits}g}"
+            f"{name} {self.latest[name]:.{12 if name == 'step' else self.digits}g}"
             for name in self.shown
             if name in self.latest
         )

@@ -1,20 +1,16 @@
-"""Random instances in the unit square."""
+"""Random points in the unit square."""
 
 import numpy as np
-
-from epose.datamodules.standard import Arrays, standard_capacity
-from epose.envs.base import fit_unit_square
 
 DISTRIBUTIONS = ("uniform", "clustered", "mixed")
 
 
-def generate(
-    random: np.random.Generator, has_depot: bool, size: int, count: int, distribution: str
-) -> Arrays:
-    """`count` instances of `size` customers.
+def random_points(
+    random: np.random.Generator, size: int, count: int, distribution: str, has_depot: bool
+) -> tuple[np.ndarray, list[int]]:
+    """`count` layouts of `size` customers (B, N, 2), and the rows whose layout is varied.
 
-    Half of a `mixed` batch is like the standard sets. The rest varies in layout, aspect ratio,
-    depot, demands and capacity.
+    Half of a `mixed` batch is like the standard sets. The rest varies in layout and aspect ratio.
     """
     varied = random.random(count) < (0.5 if distribution == "mixed" else 0)
     coords = random.random((count, size + has_depot, 2))
@@ -23,14 +19,14 @@ def generate(
             coords[row] = _varied_layout(random, size + has_depot)
         elif distribution == "clustered":
             coords[row, int(has_depot) :] = fit_unit_square(_clusters(random, size))
-    if not has_depot:
-        return Arrays.of_tours(coords)
-    demand = random.integers(1, 10, (count, size))
-    capacity = np.full(count, standard_capacity(size))
-    for row in np.flatnonzero(varied).tolist():
-        demand[row], capacity[row] = _varied_loads(random, size)
-        coords[row, 0] = [random.random(2), coords[row].mean(0), np.zeros(2)][random.integers(3)]
-    return Arrays.of_fleets(coords[:, 0], coords[:, 1:], demand, capacity)
+    return coords, np.flatnonzero(varied).tolist()
+
+
+def fit_unit_square(coords: np.ndarray) -> np.ndarray:
+    """Shift and scale (..., N, 2) points into the unit square, keeping their aspect ratio."""
+    shifted = coords - coords.min(axis=-2, keepdims=True)
+    extent = shifted.max(axis=(-2, -1), keepdims=True)
+    return shifted / np.where(extent > 0, extent, 1)
 
 
 def _clusters(random: np.random.Generator, size: int) -> np.ndarray:
@@ -49,10 +45,3 @@ def _varied_layout(random: np.random.Generator, size: int) -> np.ndarray:
         clustered = random.random((size, 1)) < (0, 0.5, 1)[kind - 1]
         points = np.where(clustered, _clusters(random, size), scattered)
     return fit_unit_square(points * (1, min(1, random.uniform(0.3, 1.5))))
-
-
-def _varied_loads(random: np.random.Generator, size: int) -> tuple[np.ndarray, int]:
-    low, high = [(1, 1), (1, 10), (5, 10), (1, 100), (50, 100)][random.integers(5)]
-    demand = random.integers(low, high + 1, size)
-    stops_per_route = np.exp(random.uniform(np.log(3), np.log(25)))
-    return demand, max(high, int(np.ceil(stops_per_route * demand.mean())))

@@ -1,4 +1,4 @@
-"""A sweep's table and learning curves, as means over seeds."""
+"""A sweep's table and learning curves, as means over seeds with their spread."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 from epose.plots.curves import plot_curves
 from epose.sweeps.grid import Job
 from epose.system.files import write_text
+from epose.system.plugins import bare_name
 from epose.system.text import markdown_table, write_csv
 from epose.tracking import Record
 
@@ -19,18 +20,20 @@ def write_report(finished: list[tuple[Job, list[Record]]], jobs: list[Job], fold
     keys = [key for key in jobs[0] if key != "seed" and len({job[key] for job in jobs}) > 1]
     groups: dict[tuple[str, ...], list[list[Record]]] = defaultdict(list)
     for job, records in finished:
-        groups[tuple(job[key] for key in keys)].append([r for r in records if "val_length" in r])
+        groups[tuple(job[key] for key in keys)].append(records)
     _write_tables(groups, keys, folder)
     for x in ("instances", "seconds"):
-        panels: dict[str, dict] = defaultdict(dict)
+        panels: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
         for values, runs in groups.items():
             setting = dict(zip(keys, values, strict=True))
-            panel = "".join(setting.pop(key, "") for key in _SEPARATE)
+            panel = "".join(bare_name(setting.pop(key, "")) for key in _SEPARATE)
             label = " ".join(f"{key}={value}" for key, value in setting.items())
             panels[panel][label.replace("experiment=", "") or "mean"] = _mean_curve(runs, x)
         for panel, curves in panels.items():
             path = folder / f"{panel or 'curves'}-by-{x}.png"
-            plot_curves(path, curves, x, "greedy validation length", panel)
+            plot_curves(
+                path, curves, x, "greedy validation length (mean and range over seeds)", panel
+            )
 
 
 def _write_tables(groups: dict, keys: list[str], folder: Path) -> None:
@@ -51,12 +54,15 @@ def _write_tables(groups: dict, keys: list[str], folder: Path) -> None:
     write_text(folder / "summary.md", markdown_table([*keys, "seeds", *_FIGURES], shown))
 
 
-def _mean_curve(runs: list[list[Record]], x: str) -> list[tuple[float, float]]:
-    """Runs validate at different moments, so each is resampled before averaging."""
+def _mean_curve(runs: list[list[Record]], x: str) -> np.ndarray:
+    """Rows of x, the mean length, and the least and greatest over the runs.
+
+    Runs validate at different moments, so each is resampled first.
+    """
     moments = np.linspace(0, 1, max(map(len, runs)))
 
     def resampled(run: list[Record], name: str) -> np.ndarray:
         return np.interp(moments, np.linspace(0, 1, len(run)), [record[name] for record in run])
 
-    xs, ys = (np.mean([resampled(run, name) for run in runs], axis=0) for name in (x, "val_length"))
-    return list(zip(xs, ys, strict=True))
+    xs, ys = (np.array([resampled(run, name) for run in runs]) for name in (x, "val_length"))
+    return np.column_stack([xs.mean(0), ys.mean(0), ys.min(0), ys.max(0)])

@@ -7,17 +7,19 @@ from epose.errors import require, require_choice, require_ranges
 
 @dataclass
 class PolicySettings:
-    width: int
-    layers: int
-    heads: int
-    feed_forward: int
-    norm: str
-    glimpse: bool
-    distance_bias: bool
-    local_choices: int
-    local_width: int
-    local_layers: int
-    local_heads: int
+    width: int = 64
+    layers: int = 2
+    heads: int = 4
+    feed_forward: int = 256
+    norm: str = "layer"
+    glimpse: bool = False
+    distance_bias: bool = True
+    local_choices: int = 8
+    local_width: int = 48
+    local_layers: int = 1
+    local_heads: int = 4
+    encoder: str = "attention"
+    decoder: str = "pointer"
 
     def __post_init__(self) -> None:
         sizes = ("width", "heads", "feed_forward", "local_width", "local_layers", "local_heads")

@@ -1,0 +1,172 @@
+"""Typed and checked settings of a run. The files in conf/ hold and explain the values."""
+
+import re
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from epose.datamodules.data_settings import DataSettings, EvaluationData
+from epose.envs import env_named
+from epose.errors import InputError, require, require_choice, require_ranges
+from epose.lit_models.devices import ACCELERATORS
+from epose.policy.decoding import DecodeSettings, strategy_named
+from epose.policy.policy_settings import PolicySettings
+
+PRECISIONS = ("32-true", "bf16-mixed")
+
+
+@dataclass
+class ModelSettings:
+    rule: str = "epose"
+    rollouts: int | None = 32
+    distinct_starts: bool = False
+    optimizer: str = "soap"
+    learning_rate: float = 0.0015
+    local_rate_factor: float = 12.0
+    final_rate_factor: float = 0.03
+    max_grad_norm: float = 1.0
+    fresh_updates: int = 4
+    replay_updates: int = 1
+    replay_capacity: int = 100000
+    replay_symmetries: bool = True
+    max_ratio: float = 4.0
+    transition_share: float = 0.1
+    searched_share: float = 0.0
+    baseline: str = "shared"
+    q_weight: float = 0.25
+    q_rollouts: int = 1
+    q_trace: float = 1.0
+    polyak: float = 0.05
+    critic_rate: float = 0.003
+    temperature: float = 0.01
+    temperature_rate: float = 0.02
+    entropy_start: float = 0.2
+    entropy_end: float = 0.06
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_choice("model.baseline", self.baseline, ("shared", "critic"))
+        require_choice("model.optimizer", self.optimizer, ("soap", "adam"))
+        shares = (
+            "final_rate_factor q_weight searched_share q_trace polyak entropy_start entropy_end"
+        )
+        rates = "learning_rate critic_rate temperature_rate"
+        counts = "rollouts fresh_updates replay_capacity q_rollouts max_ratio"
+        require_ranges(
+            self,
+            "model.",
+            **dict.fromkeys(f"{shares} {rates}".split(), (0, 1)),
+            **dict.fromkeys(counts.split(), (1, None)),
+            **dict.fromkeys(("replay_updates", "local_rate_factor"), (0, None)),
+            **dict.fromkeys(("temperature", "max_grad_norm"), (1e-9, None)),
+            transition_share=(0.001, 1),
+        )
+        shares_baseline = self.rule == "pomo" or (self.rule, self.baseline) == ("epose", "shared")
+        require(
+            self.rollouts != 1 or not shares_baseline,
+            "model.rollouts=1 leaves nothing to share a baseline with; raise it, "
+            "or set model.baseline=critic",
+        )
+
+
+@dataclass
+class TrainerSettings:
+    max_time: str | None = "00:00:10:00"
+    max_steps: int | None = None
+    accelerator: str = "auto"
+    devices: Any = 1
+    num_nodes: int = 1
+    threads: int | None = None
+    precision: str = "32-true"
+    val_check_interval: Any = 40
+    extra: dict[str, Any] = field(default_factory=dict)  # any other argument of the Trainer
+
+    def __post_init__(self) -> None:
+        self.precision = {"32": "32-true", "bf16": "bf16-mixed"}.get(self.precision, self.precision)
+        self.max_steps = None if self.max_steps == -1 else self.max_steps
+        require_choice("trainer.accelerator", self.accelerator, ACCELERATORS)
+        require_choice("trainer.precision", self.precision, PRECISIONS)
+        counts = ("max_steps", "num_nodes", "threads")
+        require_ranges(self, "trainer.", **dict.fromkeys(counts, (1, None)))
+        numbers = self.devices if isinstance(self.devices, list) else []
+        require(
+            self.devices in ("auto", -1)
+            or (isinstance(self.devices, int) and self.devices >= 1)
+            or (numbers and all(isinstance(n, int) and n >= 0 for n in numbers)),
+            f"trainer.devices={self.devices} must be at least 1, auto, or a list such as [0,1]",
+        )
+        interval = self.val_check_interval
+        require(
+            isinstance(interval, int | float) and interval > 0,
+            f"trainer.val_check_interval={interval} must be at least 1, or a share of an epoch",
+        )
+        require(
+            self.max_seconds or self.max_steps or self.extra.get("max_epochs"),
+            "set trainer.max_time or trainer.max_steps",
+        )
+
+    @property
+    def max_seconds(self) -> int | None:
+        if self.max_time is None:
+            return None
+        if not re.fullmatch(r"(?=.*[1-9])\d+:\d+:\d+:\d+", self.max_time):
+            raise InputError(
+                f"trainer.max_time={self.max_time}: write a time above 0 as DD:HH:MM:SS"
+            )
+        days, hours, minutes, seconds = map(int, self.max_time.split(":"))
+        return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+@dataclass
+class TrainSettings:
+    problem: str = "tsp"
+    seed: int = 0
+    out_dir: str | None = None
+    ckpt: str | None = None
+    init: str | None = None
+    logger: str = "csv"
+    imports: list[str] = field(default_factory=list)
+    experiment_name: str | None = None  # filled in, so that resuming with another can undo it
+    data: DataSettings = field(default_factory=DataSettings)
+    policy: PolicySettings = field(default_factory=PolicySettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    trainer: TrainerSettings = field(default_factory=TrainerSettings)
+
+    def __post_init__(self) -> None:
+        distributions = env_named(self.problem).distributions
+        require_choice(
+            "data.distribution", self.data.distribution or distributions[0], distributions
+        )
+        require_choice("logger", self.logger, ("csv", "wandb", "tensorboard"))
+        require_ranges(self, "", seed=(0, 1e18))
+        require(
+            self.model.rule != "epose" or self.data.batch_size % self.model.fresh_updates == 0,
+            f"data.batch_size={self.data.batch_size} must be a multiple of "
+            f"model.fresh_updates={self.model.fresh_updates}",
+        )
+
+    def as_config(self) -> dict[str, Any]:
+        """As a config file has it."""
+        config = asdict(self)
+        config["trainer"] |= config["trainer"].pop("extra")
+        return config
+
+
+@dataclass
+class EvaluationSettings(DecodeSettings):
+    ckpt: str | None = None
+    problem: str | None = None
+    imports: list[str] = field(default_factory=list)
+    decode: str = "greedy"
+    accelerator: str = "auto"
+    out_dir: str | None = None
+    data: EvaluationData = field(default_factory=EvaluationData)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.ckpt, "name the weights to test: ckpt=FILE or ckpt=pretrained/tsp")
+        require_choice("accelerator", self.accelerator, ACCELERATORS)
+        strategy_named(self.decode)
+
+    @property
+    def decoding(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in asdict(DecodeSettings())}

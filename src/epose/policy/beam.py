@@ -1,0 +1,53 @@
+"""Beam search: the likeliest walks are extended side by side, and those that meet are merged."""
+
+import torch
+from torch import Tensor
+
+from epose.envs import Batch
+from epose.envs.tensors import take_rows
+from epose.policy.merging import state_keys
+from epose.policy.network import Policy
+from epose.policy.rollout import require_ending
+
+_CANDIDATES_PER_WALK = 3  # merging thins them out before the beam is filled
+
+
+def beam_walks(policy: Policy, batch: Batch, width: int) -> Tensor:
+    """The last beam of each instance. (B, W, T + 1)"""
+    env, encoding = policy.env, policy.encode(batch)
+    first = env.default_first(batch)[:, None]
+    state, scores = env.reset(batch, first), batch.coords.new_zeros(batch.size, 1)
+    tours = torch.stack([state.anchor, first], dim=-1)
+    while count := env.fewest_steps_left(batch, state):
+        require_ending(env, batch, tours.shape[-1] - 1)
+        for _ in range(count):
+            mask = env.mask(batch, state)
+            log_probs = policy.logits(encoding, state, mask).log_softmax(-1)
+            successors = (scores[..., None] + log_probs).masked_fill_(mask == 0, -torch.inf)
+            scores, chosen = _best(successors.flatten(1), _CANDIDATES_PER_WALK * width)
+            parents, actions = chosen // batch.nodes, chosen % batch.nodes
+            state = env.step(batch, state.select(parents), actions)
+            tours = torch.cat([take_rows(tours, parents), actions[..., None]], dim=-1)
+
+            costs = env.leg_costs(batch, tours).sum(-1).masked_fill_(scores.isinf(), torch.inf)
+            scores, kept = _best(_merged(state_keys(state), costs, scores), width)
+            state, tours = state.select(kept), take_rows(tours, kept)
+    return tours[..., 1:]
+
+
+def _best(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The highest scores and their positions. An empty place repeats the first."""
+    best, positions = scores.topk(min(count, scores.shape[1]))
+    return best, torch.where(best.isinf(), positions[:, :1], positions)
+
+
+def _merged(keys: Tensor, costs: Tensor, scores: Tensor) -> Tensor:
+    """Of the walks in one state, the cheapest takes the best score and the rest drop out. (B, S)"""
+    order = costs.argsort(dim=1, stable=True)
+    sorted_keys, by_key = keys.gather(1, order).sort(dim=1, stable=True)
+    order = order.gather(1, by_key)
+    is_first = sorted_keys.diff(dim=1, prepend=sorted_keys[:, :1] - 1) != 0
+    groups = is_first.cumsum(1) - 1
+    nothing = torch.full_like(scores, -torch.inf)
+    best = nothing.scatter_reduce(1, groups, scores.gather(1, order), "amax").gather(1, groups)
+    return nothing.scatter(1, order, torch.where(is_first, best, nothing))

@@ -1,0 +1,59 @@
+problem: sdvrp
+seed: 0
+out_dir: run
+ckpt: null
+init: null
+logger: csv
+data:
+  size: 20
+  min_size: null
+  distribution: uniform
+  batch_size: 4
+  validation_count: 5
+policy:
+  width: 8
+  layers: 1
+  heads: 2
+  feed_forward: 8
+  norm: layer
+  glimpse: false
+  distance_bias: true
+  local_choices: 8
+  local_width: 8
+  local_layers: 1
+  local_heads: 2
+model:
+  rule: epose
+  rollouts: 6
+  distinct_starts: false
+  optimizer: soap
+  learning_rate: 0.0015
+  local_rate_factor: 12.0
+  final_rate_factor: 0.03
+  max_grad_norm: 1.0
+  fresh_updates: 2
+  replay_updates: 1
+  replay_capacity: 100000
+  replay_symmetries: true
+  max_ratio: 4.0
+  transition_share: 0.1
+  searched_share: 0.0
+  baseline: shared
+  q_weight: 0.25
+  q_rollouts: 1
+  q_trace: 1.0
+  polyak: 0.05
+  critic_rate: 0.003
+  temperature: 0.01
+  temperature_rate: 0.02
+  entropy_start: 0.2
+  entropy_end: 0.06
+trainer:
+  max_time: null
+  max_steps: 3
+  accelerator: cpu
+  devices: 1
+  num_nodes: 1
+  threads: null
+  precision: 32-true
+  val_check_interval: 40
