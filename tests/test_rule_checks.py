@@ -244,7 +244,7 @@ def test_rules_can_be_added_to_an_instance():
     assert (found.cost, [route.duration for route in found.routes]) == (7, [1, 2.5])
     routes[1] = Route(edges=[Served(1, "c", "b")])
     start = epose.starting_from(instance, routes, locked=[2]).rules.given
-    assert start == ((0, (0,), False, ()), (1, (1,), True, (True,)))
+    assert start == ((0, (0,), False, (False,)), (1, (1,), True, (True,)))
 
 
 def test_a_stop_that_only_a_detour_reaches_in_time_is_accepted():
@@ -254,3 +254,15 @@ def test_a_stop_that_only_a_detour_reaches_in_time_is_accepted():
     assert "service time of node 0 is not counted" in instance.notes[0]
     with pytest.raises(epose.InputError, match="earliest arrival is at 4"):
         epose.from_distances(matrix, windows=windows, service_times=2)
+
+
+def test_shorthands_mean_the_same_as_whole_columns():
+    short = square(
+        windows=(0, 50), prizes={3: 4}, skills={1: "x"}, vehicles=[Vehicle(skills="x"), Vehicle()]
+    )
+    assert short.rules.closes.tolist() == [50] * 4
+    assert short.rules.prizes.tolist() == [math.inf] * 3 + [4]
+    assert short.rules.allowed[:, 1:3].tolist() == [[True, True], [False, True]]
+    assert epose.check(short, {1: [0, 1, 2, 0]}).cost == 12 + 4
+    depots = epose.from_coordinates(POINTS, depot=[0, 2])
+    assert [vehicle.start for vehicle in depots.rules.vehicles] == [0, 2]

@@ -53,10 +53,8 @@ __all__ = [
 ]
 
 
-def check(
-    instance: Instance | str | Path, solution: Solution | Result | str | Path, **options: Any
-) -> Solution:
-    """Re-cost a solution or its file. A wrong one raises `InvalidSolution`, with every fault.
+def check(instance: Instance | str | Path, solution: Any, **options: Any) -> Solution:
+    """Re-cost a plan, as `starting_from` takes it. `InvalidSolution` lists a wrong one's faults.
 
     An instance's file is read with `options`, and with those that a JSON solution records.
     """
@@ -68,6 +66,8 @@ def check(
         require(not options, f"give {', '.join(options)} when the instance is made or read")
     if isinstance(solution, str | Path):
         return judge(instance, as_path(solution)).valid_solution()
+    if isinstance(solution, list | tuple | dict):
+        solution = given_plan.listed_plan(instance, solution)
     return checker.check(instance, plan_of(instance, solution))
 
 

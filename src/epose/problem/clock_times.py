@@ -1,7 +1,8 @@
 """Times written as "08:30", "15min", `time` or `timedelta`, turned into seconds."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from datetime import time, timedelta
+from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,12 @@ class Clock:
             return clock_of(str(values), what) if is_clock else seconds_of(values, what)
         if values is None:
             return None
+        if isinstance(values, Mapping):
+            return {id_: self._times(value, what) for id_, value in values.items()}
         if not isinstance(values, list | tuple):
             array = np.asarray(values)
-            require(array.dtype.kind != "M", f'{what}: give times of day, such as "08:30"')
+            is_dated = array.dtype.kind == "M" or isinstance(values, date)
+            require(not is_dated, f'{what}: give times of day, such as "08:30"')
             if array.dtype.kind == "m":
                 self.has_units = True
                 return array / np.timedelta64(1, "s")

@@ -41,10 +41,9 @@ def starting_from(
     require(not driver.faults, f"the plan to start from is unusable: {'; '.join(driver.faults)}")
 
     held = _positions(rules.vehicle_labels, locked)
+    has_directions = all(isinstance(entries, Route) for _, entries in stated)
     require(
-        isinstance(instance, NodeInstance)
-        or not held
-        or all(isinstance(entries, Route) for _, entries in stated),
+        isinstance(instance, NodeInstance) or has_directions or not held,
         "a locked route needs its directions; give the plan as Route(edges=[Served(...), ...])",
     )
     kept = [route for route, vehicle in zip(routes, vehicles, strict=True) if vehicle in held]
@@ -53,7 +52,7 @@ def starting_from(
     start = {vehicle: GivenRoute(vehicle, (), locked=True) for vehicle in held}
     for route, vehicle, found in zip(routes, vehicles, plans, strict=True):
         calls = tuple(found.calls.tolist())
-        turned = _turned(instance, route, calls) if vehicle in held else ()
+        turned = _turned(instance, route, calls) if has_directions else ()
         start[vehicle] = GivenRoute(vehicle, calls, vehicle in held, turned)
     rules = replace(rules, given=tuple(sorted(start.values())), keeps_given=keep)
     return replace(instance, rules=rules)
@@ -64,6 +63,11 @@ def _turned(instance: Instance, route: Route, calls: tuple[int, ...]) -> tuple[b
         return ()
     tails = {served.edge: instance.positions[str(served.start)] for served in route.edges or ()}
     return tuple(call >= 0 and tails[call] != instance.ends.item(call, 0) for call in calls)
+
+
+def listed_plan(instance: Instance, plan: Any) -> Solution:
+    """From a list of routes, or a dict of routes by vehicle."""
+    return Solution("", [_route(instance, *stated) for stated in _entries(plan)])
 
 
 def _entries(plan: Any) -> list[tuple[Id | None, Any]]:
@@ -79,7 +83,8 @@ def _route(instance: Instance, vehicle: Id | None, entries: Any) -> Route:
     is_listed = isinstance(entries, Iterable) and not isinstance(entries, str)
     require(is_listed, f"each route of a plan is a list, not {entries!r}")
     if isinstance(instance, NodeInstance):
-        return Route([e.place if isinstance(e, Site) else e for e in entries], vehicle=vehicle)
+        stops = [entry.place if isinstance(entry, Site) else entry for entry in entries]
+        return Route(_without_ends(instance, stops), vehicle=vehicle)
     edges: list[Served] = []
     reloads = []
     for entry in entries:
@@ -89,6 +94,16 @@ def _route(instance: Instance, vehicle: Id | None, entries: Any) -> Route:
             require(entry in range(len(instance.ends)), f"there is no edge with index {entry!r}")
             edges.append(Served(int(entry), *(instance.ids[end] for end in instance.ends[entry])))
     return Route(edges=edges, reloads=reloads, vehicle=vehicle)
+
+
+def _without_ends(instance: NodeInstance, stops: list[Id]) -> list[Id]:
+    """Other tools list the depots at a route's ends. One that is also a site is a reload."""
+    if instance.problem == "tsp":
+        return stops
+    rules = rules_of(instance)
+    depots = {instance.ids[p] for p in set(rules.places) - {site.place for site in rules.sites}}
+    stops = stops[1:] if stops and stops[0] in depots else stops
+    return stops[:-1] if stops and stops[-1] in depots else stops
 
 
 def _positions(labels: list[Id], locked: Collection[Id]) -> list[int]:

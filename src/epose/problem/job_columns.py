@@ -1,7 +1,7 @@
 """What a user gives for each stop or edge, as checked arrays."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,10 +16,21 @@ class JobColumns:
     size: int
     unit: str  # what each entry is for, in messages
     describe: Describe
+    position: Callable[[Any], int]  # of the job with an id
+
+    def listed(self, values: Any) -> Any:
+        """A dict by ids becomes a list, with None for the jobs that it leaves out."""
+        if not isinstance(values, Mapping):
+            return values
+        by_position = {self.position(id_): value for id_, value in values.items()}
+        return [by_position.get(position) for position in range(self.size)]
 
     def windows(self, values: Any) -> tuple[np.ndarray, np.ndarray]:
         if values is None:
             values = np.full((self.size, 2), np.nan)
+        values = self.listed(values)
+        if isinstance(values, list | tuple) and len(values) == 2 and all(map(_is_time, values)):
+            values = [values] * self.size
         if isinstance(values, list | tuple):
             values = [(None, None) if pair is None else pair for pair in values]
         windows = numbers(values, "windows")
@@ -35,7 +46,7 @@ class JobColumns:
 
     def column(self, values: Any, what: str, default: Any) -> np.ndarray:
         """One value may stand for all, and `default` fills the blanks."""
-        column = numbers(np.nan if values is None else values, f"each {what}")
+        column = numbers(np.nan if values is None else self.listed(values), f"each {what}")
         require(
             column.shape in ((), (self.size,)),
             f"there must be one {what} for all, or {self.size}, one per {self.unit}, "
@@ -74,6 +85,10 @@ class JobColumns:
             values = {f"load {number}": column for number, column in enumerate(columns, 1)}
             values = {"demand": columns[0]} if len(columns) == 1 else values
         return {str(name): self.column(column, what, 0) for name, column in values.items()}
+
+
+def _is_time(value: Any) -> bool:
+    return value is None or np.isscalar(value)
 
 
 def _is_named(loads: Any) -> bool:

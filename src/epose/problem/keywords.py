@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -29,17 +30,32 @@ def split_keywords(
     for name in keywords:
         require(name in KEYWORDS, f"unknown option {name!r}; choose from {', '.join(KEYWORDS)}")
     given = {name: v for name, v in keywords.items() if v is not None and v is not False}
-    is_plain = given.keys() <= set(_TEXTBOOK) and loads is None and not timed
+    depots = _depots(given, in_metres)
+    is_plain = given.keys() <= set(_TEXTBOOK) and loads is None and not timed and not depots
     if is_plain and not any(_is_several(given.get(name)) for name in ("capacity", "vehicles")):
         return Options(**given), None
 
     fleet, speed = _fleet(given), given.pop("speed", None)
+    if depots:
+        require(
+            len(fleet) == 1 and fleet[0].count is None and fleet[0].start is None,
+            "with several depots and a limited fleet, give each Vehicle its start instead",
+        )
+        fleet = [replace(fleet[0], start=depot) for depot in depots]
     sites = given.pop("sites", [])
     sites = list(sites) if _is_several(sites) and not isinstance(sites, Site) else [sites]
     stated = {name: given.pop(name) for name in (*_PER_JOB, *_PER_PLAN) if name in given}
     sites = [site if isinstance(site, Site) else Site(site) for site in sites]
     operations = Operations(fleet=fleet, sites=sites, deliveries=loads, **stated)
     return Options(**given), _with_pace(operations, speed, in_metres, timed)
+
+
+def _depots(given: dict[str, Any], in_metres: bool) -> list[Any]:
+    """A list of ids is taken out of `given`. On the globe, a pair of floats is one position."""
+    depots: Any = given.get("depot")
+    if not _is_several(depots) or (in_metres and not all(isinstance(d, Integral) for d in depots)):
+        return []
+    return list(given.pop("depot"))
 
 
 def _fleet(given: dict[str, Any]) -> list[Vehicle]:

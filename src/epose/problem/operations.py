@@ -55,6 +55,12 @@ class Vehicle:
                 or (name == "max_duration" and isinstance(value, _WRITTEN)),
                 f"{who}: {name} must be a positive number, not {value!r}",
             )
+        for name in ("allowed", "reloads"):
+            ids = getattr(self, name)
+            require(
+                ids is None or (isinstance(ids, Collection) and not isinstance(ids, str)),
+                f"{who}: {name} must be a list of ids, not {ids!r}",
+            )
         _require_window(self.shift, f"{who}: shift")
 
 

@@ -1,7 +1,7 @@
 """The checked conversion of `Operations` to an instance's `Rules`."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sized
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -31,7 +31,7 @@ def with_operations(
         "split deliveries cannot be combined with times, mixed fleets, pickups or prizes",
     )
     describe = describe or partial(job_label, instance)
-    builder = _Builder(instance, operations, describe)
+    builder: _Builder = _Builder(instance, operations, describe)
     rules = builder.rules()
     is_arcs = isinstance(instance, ArcInstance)
     demand = np.maximum(rules.deliveries, rules.pickups) if is_arcs else rules.deliveries
@@ -62,7 +62,7 @@ class _Builder:
         self.size = len(instance.loads.demand)
         self.has_stops = isinstance(instance, NodeInstance)
         unit = "stop, with the depots" if self.has_stops else "edge"
-        self.columns = JobColumns(self.size, unit, describe)
+        self.columns = JobColumns(self.size, unit, describe, self._job)
         self.opens, self.closes = self.columns.windows(operations.windows)
 
     def rules(self) -> Rules:
@@ -120,7 +120,7 @@ class _Builder:
                 f"{self.describe(place)}: vehicles start, end or reload here, so it can have no "
                 "load of its own; give that load a row of its own",
             )
-            if rules.service[place] and np.ndim(self.operations.service_times):
+            if rules.service[place] and isinstance(self.operations.service_times, Sized):
                 self.notes.append(
                     f"The service time of {self.describe(place)} is not counted, since vehicles "
                     "start, end or reload there. A site has a duration of its own."
@@ -209,7 +209,7 @@ class _Builder:
         )
 
     def _allowed(self) -> np.ndarray:
-        fleet, skills = self.operations.fleet, self.operations.skills
+        fleet, skills = self.operations.fleet, self.columns.listed(self.operations.skills)
         allowed = np.ones((len(fleet), self.size), bool)
         for row, vehicle in zip(allowed, fleet, strict=True):
             if vehicle.allowed is not None:
@@ -217,7 +217,7 @@ class _Builder:
                 row[[self._job(id_) for id_ in vehicle.allowed]] = True
         if skills is not None:
             require(
-                len(skills) == self.size and not isinstance(skills, str | Mapping),
+                len(skills) == self.size and not isinstance(skills, str),
                 f"there must be {self.size} entries of skills, one per {self.columns.unit}",
             )
             owned = [_skill_set(vehicle.skills) for vehicle in fleet]
@@ -228,8 +228,8 @@ class _Builder:
 
     def _job(self, id_: Id) -> int:
         if self.has_stops:
-            return self._place(id_, "allowed stop")
-        require(id_ in range(self.size), f"allowed edge {id_!r} is not the index of any edge")
+            return self._place(id_, "the job")
+        require(id_ in range(self.size), f"the job {id_!r} is not the index of any edge")
         return int(id_)
 
 
