@@ -51,6 +51,9 @@ def window(instance):
         ("Not before,Deadline", "2030-01-02 08:30,2030-01-02T14:00:00"),
         ("Arrive after,Arrive by", "1/2/2030 8:30,1/2/2030 2:00 PM"),
         ("windowStart,windowEnd", "0.354166666666667,0.583333333333333"),
+        ("time_window_start,time_window_end", "30600,50400"),
+        ("Window (from),Window (to)", "8:30,14"),
+        ("Wunschzeit von,Wunschzeit bis", "8.30,14"),
         ("Time window", "8.30-14"),
         ("Slot", "8:30 \u2013 14:00"),
         ("Opening hours", "8.30am to 2pm"),
@@ -85,6 +88,7 @@ def test_any_time_of_day_is_read_back(minute, style):
         ("Stop time (h)", "0.5", 1800),
         ("service_min", "7.5", 450),
         ("Service", "0:15", 900),
+        ("Service,Duration", "Express,5", 300),
         ("Service", "1 h 10 min", 4200),
     ],
 )
@@ -206,6 +210,14 @@ def test_a_fleet_with_everything():
 def test_pickups_under_any_name(header):
     rules = day(f"Demand,{header}", "3,4", capacity=5, speed=None).rules
     assert (rules.deliveries[1, 0], rules.pickups[1, 0]) == (3, 4)
+
+
+def test_loads_are_collected_where_there_is_a_dump():
+    sites = file("sites.csv", "Name,Type,Lat,Lon\nTip,dump,60.2,25\n")
+    fleet = file("fleet.csv", "Vehicle,Max kg,Fixed cost\nTruck,900,50\n")
+    rules = read_text(LOADS, fleet=fleet, sites=sites).rules
+    assert (rules.pickups[1, 0], rules.deliveries.any(), rules.unloads_last) == (500, False, True)
+    assert rules.vehicles[0].distance_cost == 0.001
 
 
 def test_a_type_column_may_mark_pickups_and_several_depots():

@@ -117,6 +117,12 @@ def test_columns_may_be_named_in_any_language():
     assert (instance.ids, instance.loads.demand.tolist()) == (["Loods", "Bakker"], [0, 4])
 
 
+def test_positions_may_share_a_column_and_words_are_no_loads():
+    instance = read_text('Name,GPS,Size,Note\nA,"47.0, 9.5",L,€1\nB,"47.1, 9.0",M,€2\n')
+    assert instance.coords.tolist() == [[47, 9.5], [47.1, 9]]
+    assert (instance.problem, instance.details["Note"]) == ("tsp", ["€1", "€2"])
+
+
 def test_the_depot_may_be_any_row_or_a_position():
     text = "name,lat,lon,kg\nBakery,60.1,24.9,5\nDepot,60.2,24.9,\n"
     assert read_text(text, capacity=9).depot == 1

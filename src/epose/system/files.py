@@ -53,7 +53,11 @@ def decoded(content: bytes, source: object = "the file") -> str:
     """As text, with newlines normalised."""
     from charset_normalizer import from_bytes
 
-    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0)
+    # Valid multi-byte UTF-8 is no accident, though a table with one € may score better as cp1252.
+    text = next(
+        (r for r in readings if r.encoding == "utf_8" and r.multi_byte_usage), readings.best()
+    )
     require(text is not None, f"{source} is not text; save it as UTF-8")
     return str(text).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 

@@ -56,9 +56,10 @@ class Book:
         headers = self._headers(sheets, self._heads_work)
         if not headers and (self.has("distances") or self.has("durations")):
             headers = self._headers(sheets, _heads_stops_without_places)
-        if not headers and not any(map(is_matrix, sheets)) and self.options.sheet is None:
-            # A companion by its name may be all that there is.
-            visible = [sheet for sheet in self.sheets if not sheet.is_hidden]
+        visible = [sheet for sheet in self.sheets if not sheet.is_hidden]
+        has_companions = self.options.sheet is None and len(sheets) < len(visible)
+        if not headers and has_companions and not any(map(is_matrix, sheets)):
+            # A sheet that is named like a companion may be all that there is.
             sheets = _called("distances", visible) or visible
             headers = self._headers(sheets, self._heads_work)
         names = [header.sheet.name for header in headers]
@@ -72,8 +73,12 @@ class Book:
         self._main = names[0] if names else next((sheet.name for sheet in sheets), None)
         if headers:
             return self._taken(headers[0].table(MAX_EDGES if has_legs(headers[0]) else MAX_STOPS))
-        self._explain_missing_places(sheets)
-        matrix = read_matrix(max(sheets, key=resemblance), self.options.chosen)
+        try:
+            require(sheets, UNRECOGNISED)
+            matrix = read_matrix(max(sheets, key=resemblance), self.options.chosen)
+        except InputError:
+            self._explain_missing_places(sheets)
+            raise
         self._taken(matrix.beside)
         return matrix
 
@@ -177,7 +182,6 @@ class Book:
             not hidden or self.options.sheet,
             f"no visible sheet holds a table; to read a hidden one ({hidden}), give --sheet",
         )
-        require(sheets, UNRECOGNISED)
         require(
             not self._headers(sheets, _heads_stops_without_places),
             "the stops have no positions, and addresses are not looked up; add lat and lon or x "

@@ -12,7 +12,7 @@ Chosen = dict[str, list[str]]  # a role -> the headings that the user gave it
 Columns = dict[str, list[int]]  # a role -> its columns, likeliest first
 
 _NUMBER = "(id|no|nr|num|number|nummer|code|ref|reference)"
-_WHEN = "(tw|(time|delivery)?window|(time)?slot|deliver|delivery|arrive|arrival|visit|time|pickup)"
+_WHEN = r"(tw|.*(window|slot|time|hours?|zeit|fenster)|deliver|delivery|arriv(e|al)|visit|pickup)1?"
 _FROM = "(from|start|begin|opens?|after|earliest|early|min|von|ab)(time)?"
 _UNTIL = "(to|until|till|end|closes?|before|by|latest|late|max|bis|deadline)(time)?"
 _PICKUP = f"({PICKUP_WORDS.replace(' ', '|')})s?"
@@ -76,6 +76,8 @@ class _WorkRoles(Roles):
     def of_heading(self, cell: str) -> tuple[int, str]:
         rank, role = super().of_heading(cell)
         key, words, unit, is_money = heading(cell)
+        if role == "window" and (end := self.of_key("".join(words)))[1] in ("opens", "closes"):
+            return end  # "Window (from)"
         if key in ("delivery", "deliverytime", "stop") and SECONDS.get(unit, 3600) <= 60:
             return rank, "service"
         if is_money and role in ("", "load", "pickup"):
@@ -109,6 +111,7 @@ WORK = _WorkRoles(
     "(client|store|shop|site|outlet|company|place|kunden)name customer client kunde stop title "
     "location place site store shop order city",
     **_POSITION,
+    position="coordinates coords latlong? latlng gps(position|coordinates)? geolocation",
     z="zcoord zcoordinate z",
     load="demands? demanda demande load bedarf quantity qty amount menge size units "
     "delivery deliveries",
@@ -193,7 +196,7 @@ def work_columns(header: Sequence[str], chosen: Chosen | None = None) -> Columns
 
 
 def has_position(columns: Columns) -> bool:
-    return {"x", "y"} <= columns.keys() or {"lat", "lon"} <= columns.keys()
+    return any(roles <= columns.keys() for roles in ({"x", "y"}, {"lat", "lon"}, {"position"}))
 
 
 def spelling(text: str) -> str:

@@ -11,7 +11,7 @@ from epose.formats.tables.columns import FLEET, SITES
 from epose.formats.tables.day_times import DayTimes
 from epose.formats.tables.fleet_table import FleetTable
 from epose.formats.tables.headings import load_kind
-from epose.formats.tables.load_columns import read_loads, require_loaded
+from epose.formats.tables.load_columns import as_collected, read_loads, require_loaded
 from epose.formats.tables.places import Places
 from epose.formats.tables.site_table import SiteTable
 from epose.formats.tables.table import Table, counted, listed
@@ -49,6 +49,9 @@ class Day:
         self.is_stop = ~np.isin(np.arange(len(orders.rows)), self.terminals.all)
         require(self.is_stop.any(), "there are no stops besides the depot")
         require_loaded(orders, self.loads, self.is_stop)
+        self.collects = bool(self.sites and self.sites.dumps.any())
+        if self.collects:
+            self.loads = list(map(as_collected, self.loads))
         self.told = [f"{counted(int(self.is_stop.sum()), 'stop')}. {self.terminals.told}"]
 
     def _companions(self) -> tuple[FleetTable | None, SiteTable | None]:
@@ -101,12 +104,7 @@ class Day:
             skills=self._per_place(np.array(needs, object), frozenset()).tolist(),
             pace=pace,
             clock=not clock.is_plain,
-            unload_last=bool(
-                sites
-                and self.sites
-                and self.sites.dumps.any()
-                and not any(map(np.any, deliveries.values()))
-            ),
+            unload_last=bool(sites) and self.collects,
             balance=bool(self.options.balance),
             lenient=True,
         )

@@ -43,8 +43,7 @@ class FleetTable:
             for column in table.columns.get(place, [])[:]:
                 if not table.has(time) and self._is_a_time(column, place):
                     table.columns[time] = [column]
-                    table.columns[place].remove(column)
-        table.columns = {role: columns for role, columns in table.columns.items() if columns}
+                    table.drop_role(place, column)
         if table.has("shift") and not any(
             map(clock_cells.split_window, filter(None, table.peek("shift")))
         ):

@@ -47,7 +47,11 @@ def read_loads(table: Table, fleet: Sequence[FleetRow]) -> list[Load]:
         elif load := _read_load(table, header, amounts, set(headers) <= {header, MAX_STOPS_LIMIT}):
             loads.append(load)
     names = [load.name for load in loads]
-    require(len(set(names)) == len(names), f"the fleet's {', '.join(headers)} limit one load twice")
+    require(
+        len(set(names)) == len(names),
+        f"two of the fleet's {', '.join(headers)} limit the same load; "
+        "set one aside with --column ignore=HEADER",
+    )
     for column in set(table.columns.get("pickup", [])) - table.used:
         require(
             load_kind(table.title(column)).name,
@@ -84,6 +88,19 @@ def _read_load(table: Table, limit: str, amounts: list[float], is_only: bool) ->
     capacities = [amount * wanted.per(kind) for amount in amounts]
     told += f" against {limit}" * bool(limit)
     return Load(table.title(columns[0]), deliveries, pickups, capacities, told)
+
+
+def as_collected(load: Load) -> Load:
+    """Where there is a dump, loads are taken to it."""
+    if load.name == MAX_STOPS_LIMIT or not (load.deliveries > 0).any():
+        return load
+    require(
+        not (load.pickups > 0).any(),
+        "a dump is for routes that only collect, but the orders have deliveries too; "
+        "call the site a reload site if vehicles can load there as well",
+    )
+    told = f"{load.told}, collected and taken to the dump"
+    return load._replace(deliveries=load.pickups, pickups=load.deliveries, told=told)
 
 
 def pickup_rows(table: Table) -> np.ndarray:

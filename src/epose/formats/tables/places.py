@@ -21,10 +21,11 @@ _DEPOT = re.compile(
     r"(?i)\b(d[eé]p[oô]t|warehouse|yard|hub|base|home|hq|dc|lager|plant|factory|start|origin"
     r"|distribution cent(re|er))s?\d*\b|^(d|d?0)$"
 )
-_ONLY_DEPOT = re.compile(r"(?i)d[eé]p[oô]t|warehouse|lager")
+_ONLY_DEPOT = ("depot", "dépôt", "warehouse", "lager")
 _SURELY_IDS = ("id", "nodeid", "stopid", "customerid", "custno", "locationid", "node", "index")
 _SAME_PLACE_METRES = 1.0
 _FAR_METRES = 100_000
+_OPEN_SEA_METRES = 500_000  # around 0, 0
 
 
 @dataclass
@@ -91,9 +92,9 @@ class Places:
 
     def called_depot(self, loads: np.ndarray | None) -> list[int]:
         """The rows that say no more than Depot or Warehouse, and have no load."""
-        loaded = set() if loads is None else set(np.flatnonzero(loads > 0).tolist())
-        cells = (pair for own in self.labels for pair in enumerate(own))
-        return sorted({row for row, cell in cells if _ONLY_DEPOT.fullmatch(cell)} - loaded)
+        loaded = np.flatnonzero(loads > 0) if loads is not None else []
+        rows = np.setdiff1d(np.arange(len(self.ids)), loaded, assume_unique=True).tolist()
+        return sorted({r for own in self.labels for r in rows if own[r].lower() in _ONLY_DEPOT})
 
     @staticmethod
     def as_place(depot: object) -> Place:
@@ -148,14 +149,22 @@ class Places:
     def check_positions(self) -> None:
         """Refuse a stop that lies far from the rest because of a slip that would explain it."""
         coords = self.coords
-        if not self.geographic or coords is None or len(coords) < 3:
+        if not self.geographic or coords is None or not (np.abs(coords) <= (90, 180)).all():
+            return  # the instance refuses those outside the globe, with the bound
+        is_null = (coords == 0).all(axis=1)
+        if is_null.any() and not is_null.all():
+            row = int(is_null.argmax())
+            require(
+                metres_between(coords[~is_null], coords[[row]]).min() < _OPEN_SEA_METRES,
+                f"line {self.lines[row]}: {self.label(row)} lies at 0, 0, out at sea, as if its "
+                "position is missing; correct it or remove the row",
+            )
+        if len(coords) < 3:
             return
-        if not (np.abs(coords) <= (90, 180)).all():
-            return  # the instance refuses these, with the bound
         middle = np.median(coords, axis=0, keepdims=True)
         metres = metres_between(coords, middle)
         near = max(_FAR_METRES, 10 * float(np.quantile(metres, 0.5, method="lower")))
-        far = np.flatnonzero((metres > near) | ((coords == 0).all(axis=1) & (metres > 0)))
+        far = np.flatnonzero(metres > near)
         slips = {
             "its position is missing": np.where(coords[far] == 0, middle, coords[far]),
             "lat and lon are swapped": coords[far, ::-1],
@@ -163,13 +172,13 @@ class Places:
         }
         for slip, mended in slips.items():
             is_explained = metres_between(mended, middle) < np.minimum(near, metres[far] / 10)
-            for row in far[is_explained & (metres[far] > _FAR_METRES)][:1].tolist():
+            for row in far[is_explained][:1].tolist():
                 raise InputError(
                     f"line {self.lines[row]}: {self.label(row)} lies at {coords[row, 0]:g}, "
                     f"{coords[row, 1]:g}, {metres[row] / 1000:,.0f} km from the other stops, as if "
                     f"{slip}; correct it or remove the row"
                 )
-        if 0 < len(far) <= max(1, len(coords) // 20) and metres.max() > near:
+        if 0 < len(far) <= max(1, len(coords) // 20):
             row = int(metres.argmax())
             self.notes.append(
                 f"Warning: {self.label(row)} (line {self.lines[row]}) lies "
@@ -182,7 +191,7 @@ def marked_depots(table: Table) -> list[int]:
         table.refuse(*["depot"] * (not table.holds_flags("depot")), reason=" unless yes or no")
         return np.flatnonzero(table.flags("depot")).tolist()
     kinds = table.peek("type") if table.has("type") else []
-    rows = [row for row, kind in enumerate(kinds) if _ONLY_DEPOT.fullmatch(kind)]
+    rows = [row for row, kind in enumerate(kinds) if kind.lower() in _ONLY_DEPOT]
     if rows:
         table.text("type")
     return rows

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from epose.errors import InputError, require
-from epose.formats.tables import clock_cells
 from epose.formats.tables.book import Book
 from epose.formats.tables.day_table import Day
 from epose.formats.tables.headings import SECONDS
@@ -13,8 +12,8 @@ from epose.formats.tables.load_columns import pickup_rows, single_load
 from epose.formats.tables.matrices import Matrix
 from epose.formats.tables.order_terms import leave_out_cancelled, read_optional
 from epose.formats.tables.places import Places, marked_depots, unmarked_depot
-from epose.formats.tables.table import Table, counted, listed
-from epose.formats.tables.time_columns import adopt_bare_bounds
+from epose.formats.tables.stop_roles import settle_roles
+from epose.formats.tables.table import Column, Table, counted
 from epose.formats.tables.travel import Travel
 from epose.problem.instance import NodeInstance
 from epose.problem.options import Options
@@ -29,8 +28,7 @@ def stop_instance(name: str, book: Book, main: Table | Matrix, options: Options)
     table = main.beside if isinstance(main, Matrix) else main
     if matrix is None:
         leave_out_cancelled(table)
-    adopt_bare_bounds(table, **{"from": "opens", "to": "closes"})
-    _check_days(table)
+    settle_roles(table)
     require(
         not table.has("capacity") or options.capacity or book.has("fleet"),
         "a capacity column is not read; give the capacity with --capacity, or a table of vehicles",
@@ -54,18 +52,18 @@ def stop_instance(name: str, book: Book, main: Table | Matrix, options: Options)
     told[0] = f"Read {table.origin}{told[0]}"
     stops.notes = (*told, *places.notes, *table.notes(), *book.closing_notes())
     shown = {*table.unused(), *table.columns.get("needs", ()), *table.columns.get("priority", ())}
-    details = {table.header[column]: table.peek(column) for column in sorted(shown)}
     padding = [""] * (len(places.ids) - len(table.rows))
     return replace(
         stops.instance(name, options),
-        details={
-            title: np.array(cells + padding, object)[kept].tolist()
-            for title, cells in details.items()
-        },
+        details={table.header[c]: _at(table.peek(c) + padding, kept) for c in sorted(shown)},
         in_metres=travel.in_metres,
         has_lat_lon=places.geographic,
         drivers=drivers,
     )
+
+
+def _at(cells: list[str], kept: np.ndarray) -> list[str]:
+    return cells if len(kept) == len(cells) else [cells[place] for place in kept]
 
 
 def _is_textbook(book: Book, table: Table, travel: Travel, options: Options) -> bool:
@@ -101,8 +99,8 @@ def _textbook_stops(
     stops = travel.stops(np.arange(len(places.ids)))
     stops.stated = Options(depot=stops.ids[depot])
     told = [f"{counted(len(places.ids) - 1, 'stop')}. The depot is {places.label(depot)}."]
-    if column is not None:
-        stops.demand = _filled(table, column, places, depot)
+    if column is not None and demand is not None:
+        stops.demand = _filled(table, column, demand, places, depot)
         told.append(f"Loads are in column {table.title(column)}.")
     elif options.capacity and (unused := table.unused()):
         require(
@@ -117,35 +115,18 @@ def _textbook_stops(
                 f"--max-length limits distance, so {table.title('service')} is no part of it."
             )
         else:
-            stops.service_times = _filled(table, table.column("service"), places, depot)
+            times = table.numbers("service", np.nan)
+            stops.service_times = _filled(table, "service", times, places, depot)
             stops.service_times *= SECONDS.get(table.unit("service"), travel.seconds or 1)
             stops.service_times /= travel.seconds or 1
             told.append("Service times count towards --max-length, in the units of distance.")
     return stops, told + travel.told()
 
 
-def _filled(table: Table, column: int, places: Places, depot: int) -> np.ndarray:
-    """Only the depot's cell may be blank."""
-    for row in [row for row, cell in enumerate(table.peek(column)) if not cell and row != depot]:
+def _filled(
+    table: Table, column: Column, values: np.ndarray, places: Places, depot: int
+) -> np.ndarray:
+    """One value for each place. Only the depot's may be blank."""
+    for row in np.setdiff1d(np.flatnonzero(np.isnan(values)), depot)[:1].tolist():
         raise InputError(f"{table.locate(column, row)} is empty; fill it in or remove the row")
-    return np.pad(table.numbers(column, 0), (0, len(places.ids) - len(table.rows)))
-
-
-def _check_days(table: Table) -> None:
-    """A date with no time of day is no window, but a plan is for one day."""
-    for role in ("day", "opens", "closes", "window", "release"):
-        for column in table.columns.get(role, [])[:]:
-            dates = {cell.removesuffix(" 00:00") for cell in table.peek(column)} - {""}
-            if role == "window" and "date" not in table.title(column).lower():
-                continue  # Excel makes a date of 8-12
-            if not all(map(clock_cells.is_date, dates)):
-                continue
-            require(
-                len(dates) < 2,
-                f"column {table.title(column)} has several days ({listed(sorted(dates), 3)}); keep "
-                f"one day's rows, or give --column 'ignore={table.title(column)}' to plan them all",
-            )
-            table.columns[role].remove(column)
-            table.columns.setdefault("ignore", []).append(column)
-            if not table.columns[role]:
-                del table.columns[role]
+    return np.pad(np.where(np.isnan(values), 0, values), (0, len(places.ids) - len(values)))

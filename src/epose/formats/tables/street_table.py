@@ -81,10 +81,9 @@ def _cost_column(table: Table) -> int:
     """In a graph's edge list, the weight is the cost."""
     if role := table.first_of("cost", "length", "duration"):
         return table.column(role)
-    loads = table.columns["load"]
-    weights = [column for column in loads if table.title(column).lower() == "weight"]
+    weights = [
+        column for column in table.columns["load"] if table.title(column).lower() == "weight"
+    ]
     require(weights, "a table of streets needs a cost column; name it with --column cost=HEADER")
-    loads.remove(weights[0])
-    if not loads:
-        del table.columns["load"]
+    table.drop_role("load", weights[0])
     return weights[0]

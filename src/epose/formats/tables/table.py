@@ -36,7 +36,7 @@ class Table:
         self.sheet, self.header, self.columns = sheet, header.cells, columns
         self.used = set[int]()
         self._header_line, self._left_out = header.line, dict[str, list[int]]()
-        self.rows = rows
+        self.rows, self._peeked = rows, dict[int, list[str]]()
 
     @classmethod
     def below(cls, sheet: Sheet, position: int, columns: Columns, limit: int) -> "Table":
@@ -89,7 +89,9 @@ class Table:
     def peek(self, column: Column) -> list[str]:
         """A column's cells, without counting it as used."""
         position = self.column(column)
-        return [row.cells[position] for row in self.rows]
+        if position not in self._peeked:
+            self._peeked[position] = [row.cells[position] for row in self.rows]
+        return self._peeked[position].copy()
 
     def text(self, column: Column) -> list[str]:
         cells, position = self.peek(column), self.column(column)
@@ -120,7 +122,7 @@ class Table:
     def numbers(self, column: Column, blank: float | None = None) -> np.ndarray:
         """`blank` stands for an empty cell, which is otherwise refused, or for the whole column."""
         if blank is not None and isinstance(column, str) and not self.has(column):
-            return np.full(len(self.rows), blank)
+            return np.full(len(self.rows), blank, float)
         cells, kind = self.text(column), _NUMBER_KINDS.get(str(column), "quantities")
         if (unit := self.unit(column)) and any(cell[-1:].isalpha() for cell in cells):
             cells = [re.sub(rf"(?i)(?<=\d) ?{unit}$", "", cell) for cell in cells]
@@ -150,11 +152,17 @@ class Table:
     def holds_flags(self, column: Column) -> bool:
         return {cell.lower() for cell in self.peek(column)} <= _YES | _NO
 
+    def drop_role(self, role: str, column: int) -> None:
+        self.columns[role].remove(column)
+        self.used.discard(column)
+        if not self.columns[role]:
+            del self.columns[role]
+
     def leave_out(self, marked: Sequence[bool] | np.ndarray, reason: str) -> None:
         if any(marked):
             pairs = list(zip(self.rows, marked, strict=True))
             self._left_out.setdefault(reason, []).extend(row.line for row, out in pairs if out)
-            self.rows = [row for row, out in pairs if not out]
+            self.rows, self._peeked = [row for row, out in pairs if not out], {}
         require(self.rows, f"there are no rows to use below the header in line {self._header_line}")
 
     def refuse(self, *roles: str, reason: str = "") -> None:

@@ -133,6 +133,8 @@ class Clock:
         is_military = ((values % 100 < 60) & (values <= 2400) & (values % 1 == 0)).all()
         if is_military and any(re.fullmatch(r"0\d{3}", number) for number in numbers):
             return "0830"
+        if values[values > 0].min() > 2 * DAY / 60 and values.max() <= 2 * DAY:
+            return 1  # too large for minutes
         if self.travel_unit and not (is_military and values[values > 0].min() >= 400):
             return self.travel_unit
         title = own.table.title(own.column)
