@@ -78,7 +78,7 @@ def test_loads_of_several_kinds_are_followed_through_reloads():
     route = epose.check(instance, plan([1, 2, 0, 3])).routes[0]
     assert (route.loads, route.cost, route.duration) == ({"kg": 0.3, "pallets": 2}, 120, 25)
     assert route.on_board[:, 1].tolist() == [2, 1, 2, 2, 0]
-    with pytest.raises(epose.InvalidSolution, match=r"carries 3 \(pallets\) after stop 2"):
+    with pytest.raises(epose.InvalidSolution, match=r"carries 3 after stop 2, .* 2 for pallets"):
         epose.check(instance, plan([2, 1, 0, 3]))
 
 
@@ -157,7 +157,7 @@ def test_a_textbook_plan_may_be_partial():
         ({"windows": [(0, 9), None, None, None]}, "node 2: .* ends at 10, and the shift at 9"),
         ({"shift": (5, 4)}, "shift closes at 4, before it opens at 5"),
         ({"max_duration": 7}, r"(?s)2 things are impossible.*node 2.*takes 10.*node 3.*takes 8"),
-        ({"pickups": [0, 0, 10, 0]}, "node 2: no vehicle can carry it: its load of 10 .* 9"),
+        ({"pickups": [0, 0, 10, 0]}, "node 2: no vehicle can carry it: its load is 10, .* 9"),
         ({"skills": ["", "x", "", ""]}, "node 1: no vehicle has the skills"),
         ({"windows": [(0, 1)] * 3}, "there must be 4 windows"),
         ({"service_times": [0, -1, 0, 0]}, "node 1: service time -1 is negative"),

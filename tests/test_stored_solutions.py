@@ -40,3 +40,14 @@ def test_a_comparison_folder_keeps_its_runs():
     for instance in instances:
         path = folder / "runs" / instance.name / "search-0.json"
         assert epose.check(instance, path).cost == json.loads(path.read_text("utf-8"))["cost"]
+
+
+def test_streets_are_found_by_their_ends_when_the_map_has_grown():
+    lane = '<way id="0"><nd ref="1"/><nd ref="6"/><tag k="highway" v="service"/></way>\n<way '
+    Path("grown.osm").write_text(
+        (STORED / "village.osm").read_text("utf-8").replace("<way ", lane, 1)
+    )
+    stored = json.loads((STORED / "village.json").read_text("utf-8"))
+    found = epose.check("grown.osm", STORED / "village.json")
+    assert found.cost == pytest.approx(stored["cost"])
+    assert found.routes[0].edges[0].edge == stored["routes"][0]["edges"][0]["index"] + 1

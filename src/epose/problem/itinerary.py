@@ -168,10 +168,8 @@ class Driver:
                 where = f" on trip {trip + 1}" * bool(reloads)
                 if peak := int(loads.argmax()):
                     where = f" after {self.label(int(plan.calls[firsts[trip] + peak - 1]))}"
-                self.faults.append(
-                    f"{plan.title} carries {load_text(rules, dimension, loads.max())}{where}, "
-                    f"above the capacity {load_text(rules, dimension, capacity)}"
-                )
+                excess = excess_text(rules, dimension, loads.max(), capacity, where)
+                self.faults.append(f"{plan.title} carries {excess}")
 
     def _check_calls(self, plan: Itinerary, vehicle: VehicleType) -> None:
         jobs = plan.calls[plan.calls >= 0]
@@ -259,6 +257,8 @@ def span_text(rules: Rules, span: float) -> str:
     return time_text(rules, span).removeprefix("0") + " h" if rules.clock else f"{span:.10g}"
 
 
-def load_text(rules: Rules, dimension: int, units: int) -> str:
-    amount, name = float(units) / rules.load_scales[dimension], rules.load_names[dimension]
-    return f"{plain_number(amount)}" + f" ({name})" * (name != "demand")
+def excess_text(rules: Rules, dimension: int, load: int, capacity: int, where: str = "") -> str:
+    """As in "12 after stop 4, above the capacity 10 for pallets"."""
+    scale, name = rules.load_scales[dimension], rules.load_names[dimension]
+    carried, limit = (plain_number(float(units) / scale) for units in (load, capacity))
+    return f"{carried}{where}, above the capacity {limit}" + f" for {name}" * (name != "demand")

@@ -9,7 +9,7 @@ import numpy as np
 
 from epose.errors import InputError
 from epose.problem.instance import ArcInstance, Instance
-from epose.problem.itinerary import LENGTH_TOLERANCE, job_label, load_text, span_text, time_text
+from epose.problem.itinerary import LENGTH_TOLERANCE, excess_text, job_label, span_text, time_text
 from epose.problem.plain_rules import rules_of
 from epose.problem.reach import Reach, may_gain_by_detours
 from epose.problem.rules import TIME_TOLERANCE, Rules
@@ -114,11 +114,10 @@ class Obstacles:
                 kind = max(closest.tolist(), key=lambda kind: rules.vehicles[kind].capacity)
                 dimension = int(self._too_heavy(kind, job).argmax())
                 load = max(rules.deliveries[job, dimension], rules.pickups[job, dimension])
-                return (
-                    f"{nobody} can carry it: its load of {load_text(rules, dimension, load)} is "
-                    "above the capacity "
-                    + load_text(rules, dimension, rules.vehicles[kind].capacity[dimension])
+                excess = excess_text(
+                    rules, dimension, load, rules.vehicles[kind].capacity[dimension]
                 )
+                return f"{nobody} can carry it: its load is {excess}"
             case _Obstacle.ROAD:
                 return f"{nobody} has a road to it and back"
             case _Obstacle.LENGTH:

@@ -17,6 +17,7 @@ from epose.formats.tables.plan_table import read_plan
 from epose.formats.tables.table_options import sheets_of
 from epose.formats.tables.workbooks import WORKBOOK_STARTS
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
+from epose.problem.renumbering import renumbered
 from epose.problem.solution import Solution
 from epose.system.files import check_writable, read_bytes, read_text, write_text
 
@@ -85,7 +86,10 @@ def read_solution(instance: Instance, path: Path) -> Solution:
     text = "" if is_workbook else read_text(path)
     try:
         if text.lstrip().startswith(("{", "[")):
-            return solution_from_json(text)
+            plan = solution_from_json(text)
+            if isinstance(instance, ArcInstance) and instance.streets:
+                return renumbered(instance, plan)
+            return plan
         if "TOUR_SECTION" in text.upper():
             return benchmark_solutions.solution_from_tour(instance, text)
         if _SOL.search(text):

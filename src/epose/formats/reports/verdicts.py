@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from epose.errors import InputError
 from epose.formats.reading import read
 from epose.formats.reports.recorded_options import as_typed, missing_options, recorded_options
 from epose.formats.reports.solution_files import read_solution
@@ -36,10 +37,13 @@ def judge_files(file: str | Path, solution: str | Path, **options: Any) -> Verdi
     path = as_path(solution)
     recorded = recorded_options(path) or {}
     taken = {name: value for name, value in recorded.items() if options.get(name) is None}
-    verdict = judge(read(file, **(options | taken)), path)
-    return (
-        _noting(verdict, f"Options taken from {path.name}: {as_typed(taken)}") if taken else verdict
-    )
+    note = f"Options taken from {path.name}: {as_typed(taken)}"
+    try:
+        instance = read(file, **(options | taken))
+    except InputError as error:
+        raise (InputError(f"{error}. {note}") if taken else error) from None
+    verdict = judge(instance, path)
+    return _noting(verdict, note) if taken else verdict
 
 
 def judge(instance: Instance, path: Path) -> Verdict:
