@@ -24,7 +24,7 @@ class Crop:
         diagonal = math.dist(self.low, self.high)
         self.margin = widening * max(_LEAST_MARGIN / METRES_PER_DEGREE, diagonal / 4)
 
-    def meets(self, places: Sequence[tuple[float, float]], road_class: str) -> bool:
+    def meets(self, places: Sequence[tuple[float, float]], road_class: str = "") -> bool:
         margin = self.margin * (_MAIN_ROAD_MARGINS if road_class.startswith(_MAIN_ROADS) else 1)
         north = [lat for lat, _ in places]
         if min(north) > self.high[0] + margin or max(north) < self.low[0] - margin:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from epose.errors import require
 from epose.roads.leg_graph import LegGraph
@@ -26,12 +28,17 @@ class Kerbs:
             candidates &= self.may_stop
         self.snaps = self.index.snap(places, candidates)
 
-    def passes_a_nearer_street(self, metres: float) -> bool:
-        """Whether a stop has a street that much nearer, which is not joined to the others."""
+    def passed_over(self, metres: float) -> np.ndarray:
+        """The junctions of each cluster of unusable streets that is that much nearer to a stop."""
+        coords, ends = self.network.coords, self.network.ends
         if self.snaps.away.max() <= metres or not self.may_stop.any():
-            return False
+            return coords[:0]
         nearest = self.index.snap(self.places, self.may_stop)
-        return bool((self.snaps.away - nearest.away > metres).any())
+        tails, heads = ends[~self.usable.any(axis=1)].T
+        graph = csr_array((np.ones(len(tails)), (tails, heads)), (len(coords),) * 2)
+        island = connected_components(graph, directed=False)[1]
+        pieces = nearest.piece[self.snaps.away - nearest.away > metres]
+        return coords[np.isin(island, island[ends[pieces]])]
 
     def leg_graph(
         self, terminals: Sequence[int], traffic: float, speed: float | None

@@ -55,8 +55,10 @@ class LegGraph:
         ends = np.append(np.stack([links.tails, links.heads], axis=1), self.free.repeat(4))
         places = links.rough_places()[ends.reshape(-1, 2)]
         found = distance_table(*self.edges, places, self.sources, self.targets)
-        metres, seconds = (found & _FIELD) / 100, (found >> _BITS & _FIELD) / 1000
-        metres[found == UNREACHED] = seconds[found == UNREACHED] = np.inf
+        metres, seconds = np.empty(found.shape), found.view(float)  # the table may be gigabytes
+        for row, packed in enumerate(found):
+            fields = (packed & _FIELD) / 100, (packed >> _BITS & _FIELD) / 1000
+            metres[row], seconds[row] = np.where(packed < UNREACHED, fields, np.inf)
         return metres, seconds
 
     def line(self, row: int, column: int) -> np.ndarray:

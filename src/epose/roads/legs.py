@@ -48,10 +48,11 @@ def road_legs(
         from epose.roads.kerbs import Kerbs
 
     for widening in _WIDENINGS:
-        network = _read(source, traveller, Crop(coords, widening))
+        crop = Crop(coords, widening)
+        network = _read(source, traveller, crop)
         kerbs = Kerbs(network, coords)
         # The road that joins a stop's own street to the others may lie outside what was read.
-        if not (network.cropped and kerbs.passes_a_nearer_street(FAR_METRES)):
+        if not network.cropped or all(crop.meets([at]) for at in kerbs.passed_over(FAR_METRES)):
             break
     _require_on_the_map(kerbs, describe)
     graph, two_sided = kerbs.leg_graph(terminals, factor, speed)
