@@ -29,7 +29,7 @@ def training_rate(key: str, count: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "epose", "train", *overrides, f"out_dir={folder}"]
         subprocess.run(command, check=True, capture_output=True)
-        last = CsvLog.read(Path(folder, "metrics.csv"))[-1]
+        last = CsvLog.read(Path(folder, "metrics.csv"))[-2]  # before the validation
     return last["instances"] / last["seconds"]
 
 

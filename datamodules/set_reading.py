@@ -66,7 +66,7 @@ def _array_groups(path: Path, env: Env, settings: FileSettings, found: InstanceS
         first = sum(group.arrays.size for group in groups)
         group = Group.of(env.accept(given, settings.demand_units), str(path), references, first)
         is_auto = settings.demand_units == "auto" and {"demand", "capacity"} <= vars(given).keys()
-        if is_auto and are_divided(given.demand.astype(float), given.capacity):
+        if is_auto and are_divided(np.atleast_2d(given.demand).astype(float), given.capacity):
             found.notes.append(f"{path}: the demands were read as shares of the capacity")
         if np.isfinite(references).any():
             found.reference_source = "given with the instances"

@@ -54,7 +54,8 @@ class RoutingModule(ScheduledModule):
         super().__init__()
         self.automatic_optimization = False
         self.env, self.seed, self.decode = env_named(problem), seed_or_global(seed), decode
-        self.learning = ModelSettings(**self.defaults | learning | {"rule": self.name})
+        learning["rule"] = self.name
+        self.learning = ModelSettings(**self.defaults | learning)
         shape = policy if isinstance(policy, PolicySettings) else PolicySettings(**policy or {})
         self.policy = Policy(self.env, shape)
         self.run_config: dict[str, Any] = {}  # the rest of `epose train`'s settings

@@ -36,13 +36,12 @@ class ScheduledModule(LightningModule):
         """Settle the progress, and in the same exchange the means of each rank's `figures`."""
         values = [figure.detach().float() for figure in figures.values()]
         own = torch.stack(values).tolist() if values else []  # a GPU finishes the step here
-        trainer = self.trainer
-        rows = torch.zeros(trainer.world_size, len(own) + 1, dtype=torch.float64)
-        rows[trainer.global_rank] = rows.new_tensor([*own, time.monotonic() - self._started])
+        trainer, seconds = self.trainer, time.monotonic() - self._started
+        shares = seconds / max(self._time_limit, 1e-9), self.global_step / self._step_limit
+        rows = torch.zeros(trainer.world_size, len(own) + 2, dtype=torch.float64)
+        rows[trainer.global_rank] = rows.new_tensor([*own, seconds, min(1.0, max(shares))])
         by_rank = trainer.strategy.reduce(rows.to(self.device), reduce_op="sum").cpu()
-        self.seconds = float(by_rank[:, -1].max())
-        shares = self.seconds / max(self._time_limit, 1e-9), self.global_step / self._step_limit
-        self.progress = min(1.0, max(shares))
+        self.seconds, self.progress = by_rank[:, -2:].amax(0).tolist()
         if self.progress >= 1:  # unlike max_steps alone, this makes Lightning validate at the end
             trainer.should_stop = True
         self.on_progress()
@@ -52,7 +51,7 @@ class ScheduledModule(LightningModule):
             "instances": float(self.instances),
             "progress": self.progress,
         }
-        return moment | dict(zip(figures, by_rank[:, :-1].mean(0).tolist(), strict=True))
+        return moment | dict(zip(figures, by_rank[:, :-2].mean(0).tolist(), strict=True))
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["used"] = {"seconds": self.seconds, "instances": self.instances}
