@@ -201,3 +201,13 @@ def test_an_unclear_option_is_refused_with_its_cause(options, cause, cli):
     status, _, errors = cli("solve", EXAMPLES / "village.osm", *options.split())
     assert status == 2
     assert cause in errors
+
+
+def test_the_first_routes_of_equal_vehicles_add_little_to_the_postmans_tour():
+    city(24)
+    tour, routes = (
+        epose.solve(epose.read("city.osm", **limit), iterations=0)
+        for limit in ({}, {"max_length": "20km"})
+    )
+    assert len(routes.routes) == 7
+    assert routes.cost < 1.05 * tour.cost

@@ -3,6 +3,7 @@
 import signal
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from weakref import WeakSet
@@ -75,6 +76,8 @@ def solve(
         on_streets = suits_streets(solver)
         found = street_solution(solver) if on_streets else unchecked_solution(solver, start_seed)
     solution = check(instance, found, partial=True)
+    if not solution.unserved:
+        solution = replace(solution, notes=solution.notes + found.notes)
     result = Result(
         instance, solution, history.records, method, int(seed), budget.elapsed, budget.interrupted
     )

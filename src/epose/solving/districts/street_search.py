@@ -17,9 +17,11 @@ from epose.search.engine import default_seconds
 from epose.solving.dispatch import Solver
 from epose.solving.districts.budget_share import share_of
 from epose.solving.districts.improving import improve
+from epose.solving.districts.sharing import shared_out
 from epose.solving.districts.splitting import split
 from epose.solving.districts.street_plan import StreetPlan
 from epose.solving.postman.postman import Postman
+from epose.system.budget import Budget
 from epose.tracking import Tracker
 
 _MATRIX_VERTICES = 12_000  # an edge list with more is solved in districts
@@ -90,8 +92,9 @@ def street_solution(solver: Solver) -> Solution:
         plan = split(instance, rules, tours := _tours(postmen))
     if is_alone and _is_one_tour(plan) and (postmen[0].is_done or not postmen[0].is_scattered):
         _record(solver, postmen[0])
-        return plan.solution()
+        return replace(plan.solution(), notes=_gap_note(postmen[0]))
 
+    plan = _shared_if_better(plan, tours, budget)
     cost = plan.cost(plan.runs)
     solver.tracker.record(budget.moment(0) | {"cost": cost, "best": cost})
     if len(plan.left_over) and not budget.exhausted(0):
@@ -108,6 +111,24 @@ def street_solution(solver: Solver) -> Solution:
 def _load_kernels() -> None:
     toy = from_edges([(0, 1, 1, 1), (1, 2, 1, 0), (2, 3, 1, 1)])
     Postman(toy, toy.required)
+
+
+@cache
+def _load_sharing_kernels() -> None:
+    toy = from_edges([(0, 1, 1, 1), (1, 0, 1, 1)], capacity=1)
+    shared_out(toy, rules_of(toy), np.array([0, 2]), Budget())
+
+
+def _shared_if_better(plan: StreetPlan, tours: list[np.ndarray], budget: Budget) -> StreetPlan:
+    """`plan` is the one in which each vehicle follows the tours for as long as it may."""
+    if len(tours) > 1 or len(plan.runs) < 2:
+        return plan
+    with announcing_compilation(), budget.loading():
+        _load_sharing_kernels()
+    shared = shared_out(plan.instance, plan.rules, tours[0], budget)
+    if shared and (len(plan.left_over) or shared.cost(shared.runs) < plan.cost(plan.runs)):
+        return shared
+    return plan
 
 
 def _kinds_of_work(instance: ArcInstance, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
@@ -142,6 +163,15 @@ def _record(solver: Solver, postman: Postman) -> None:
     solver.tracker.record(record | ({"bound": postman.bound} if postman.bound > 0 else {}))
 
 
+def _gap_note(postman: Postman) -> tuple[str, ...]:
+    if postman.bound <= 0:
+        return ()
+    aside = ", with U-turns at their penalty" * bool(postman.graph.instance.network.penalty)
+    if (gap := postman.cost / postman.bound - 1) < 1e-6:
+        return (f"No single route is shorter{aside}.",)
+    return (f"The route is within {math.ceil(gap * 1e4) / 1e4:.2%} of a lower bound{aside}.",)
+
+
 def _vehicles_needed(solver: Solver, plan: StreetPlan, tours: list[np.ndarray]) -> str:
     """From a plan for all the work, with as many more vehicles of each type as it takes."""
     instance, rules = plan.instance, plan.rules
@@ -151,6 +181,7 @@ def _vehicles_needed(solver: Solver, plan: StreetPlan, tours: list[np.ndarray]) 
         for kind in rules.vehicles
     )
     full = split(instance, replace(rules, vehicles=vehicles, balance=False), tours)
+    full = _shared_if_better(full, tours, solver.budget)
     if full.runs and not solver.budget.exhausted(0):
         with share_of(solver.budget, _COUNTING_SHARE if solver.budget.iterations else 1.0) as part:
             improve(replace(solver, budget=part, tracker=Tracker()), full)
