@@ -124,6 +124,13 @@ def test_times_on_later_days_and_after_midnight():
     assert (window(night), night.rules.vehicles[0].latest) == ((25, 26), 30 * HOUR)
 
 
+def test_a_shift_needs_no_table():
+    assert "Vehicles may leave from 0:00" in "".join(day("Due", "9:00").notes)
+    vehicle = day("Due", "9:00", shift="7:00-16:30").rules.vehicles[0]
+    assert (vehicle.earliest, vehicle.latest) == (7 * HOUR, 16.5 * HOUR)
+    assert day("Note", "", shift="90min").rules.vehicles[0].max_duration == 1.5 * HOUR
+
+
 def test_a_textbook_table_keeps_its_own_units():
     text = "id,x,y,demand,ready time,due date,service time\n0,0,0,0,0,100,0\n1,3,4,2,50,60,10\n"
     instance = read_text(text, capacity=5, speed=1)

@@ -21,7 +21,7 @@ class StreetOptions:
         str | None, Option(metavar="CLASSES", help="Maps: serve only these in each direction.")
     ] = None
     shift: Annotated[
-        str | None, Option(metavar="3h|05:00-08:00", help="Maps: the time that a crew works.")
+        str | None, Option(metavar="3h|05:00-08:00", help="The time that a crew or a driver works.")
     ] = None
     serve_speed: Annotated[
         float | None, Option(metavar="KMH", help="Maps: the speed while serving. Default: --speed.")

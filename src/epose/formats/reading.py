@@ -99,9 +99,11 @@ class _Reading:
         capacity = self.options.get("capacity")
         require(not _has_unit(capacity), f"--capacity {capacity}: give a bare number")
         general, selection = split_options(self.options)
-        is_for_maps = replace(selection, more_depots=()).given
+        is_for_maps = replace(selection, more_depots=(), shift=None).given
         require(not is_for_maps, "the options that choose and serve streets are for maps")
-        self.tables = replace(self.tables, more_depots=selection.more_depots or None)
+        self.tables = replace(
+            self.tables, shift=selection.shift, more_depots=selection.more_depots or None
+        )
         return general
 
     def content(self, name: str, content: bytes) -> Instance:

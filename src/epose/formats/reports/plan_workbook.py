@@ -25,7 +25,9 @@ from epose.system.text import printable
 _HEADER_ROW = 4
 _TAB_LETTERS = 31
 _WIDEST = 60
-_TITLE, _BOLD, _LINK = Font(size=14, bold=True), Font(bold=True), Font(color="0563C1", u="single")
+_TITLE, _BOLD = Font("Calibri", 14, bold=True), Font("Calibri", 11, bold=True)
+_LINK = Font("Calibri", 11, color="0563C1", underline="single")
+_LEFT, _RIGHT = Alignment(horizontal="left"), Alignment(horizontal="right", indent=1)
 _SHADE = PatternFill("solid", fgColor="DDE5EE")
 
 
@@ -70,13 +72,17 @@ def _fill(sheet: Any, table: Timetable) -> Any:
     _put(sheet.cell(2, 1), " · ".join(table.facts))
     decimals = table.decimals
     for number, (heading, values) in enumerate(table.columns.items(), 1):
-        is_figure = any(isinstance(value, float | int | Clock) for value in values) and number > 2
+        is_figure = heading not in FIRST_HEADINGS and any(
+            isinstance(value, float | int | Clock) for value in values
+        )
         cell = _put(sheet.cell(_HEADER_ROW, number), heading)
         cell.font, cell.fill = _BOLD, _SHADE
-        cell.alignment = Alignment(horizontal="right" if is_figure else "left")
+        cell.alignment = _RIGHT if is_figure else _LEFT
         for row, value in enumerate(values, _HEADER_ROW + 1):
             if value not in (None, ""):
                 cell = _put(sheet.cell(row, number), value)
+                if not isinstance(value, str | Link):
+                    cell.alignment = _RIGHT if is_figure else _LEFT
                 if decimals[number - 1] and isinstance(value, int | float):
                     cell.number_format = "0." + "0" * decimals[number - 1]
         letters = max(len(str(value)) for value in (heading, *values))

@@ -1,6 +1,7 @@
 """Orders with times, a fleet or sites: a day's operations, from all of their tables."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,6 +43,8 @@ class Day:
                 self.fleet = self.fleet_table.rows(
                     self.times.clock, travel.metres is not None or not self.times.clock.is_plain
                 )
+        self.fleet = tuple(replace(row, **self.times.shift) for row in self.fleet)
+        self.usual_row = FleetRow(line=0, **self.times.shift)  # for vehicles without a table
         self.loads = [] if options.problem == "tsp" else read_loads(orders, self.fleet)
         depots = [] if options.depot is None else [options.depot, *(book.options.more_depots or ())]
         self.terminals = Terminals(orders, places, self.sites, self.fleet, self.loads, depots)
@@ -84,11 +87,18 @@ class Day:
             self.fleet_table.table.refuse("max_length", "distance_cost", reason=reason)
         if travel.map is not None:
             travel.add_roads(stops, np.flatnonzero(np.isin(kept, self.terminals.all)).tolist())
-        times, told_of_times = self.times.of_places(len(self.places.ids), self.fleet)
+        times, told_of_times = self.times.of_places(
+            len(self.places.ids), self.fleet or (self.usual_row,)
+        )
         deliveries, pickups = self._quantities()
         self.told += told_of_times
         id_of = dict(zip(kept.tolist(), stops.ids, strict=True))
         fleet, sites = self._vehicles(id_of), self._reload_sites(id_of)
+        opens = np.nan_to_num(times[0, self.terminals.starts])
+        if self.times.has_windows and not (opens.any() or any(v.shift[0] for v in fleet)):
+            self.told.append(
+                "Vehicles may leave from 0:00; give --shift 7:00-16:00 to change that."
+            )
         needs, told_of_needs = order_terms.read_needs(self.orders, self.fleet)
         stops.stated = Options(depot=fleet[0].start)
         stops.operations = Operations(
@@ -149,7 +159,7 @@ class Day:
             self.told.append(f"Column {self.orders.title('vehicles')} says who may serve a stop.")
         vehicles = []
         for number, (start, end) in enumerate(zip(ends.starts, ends.ends, strict=True)):
-            row = fleet[number] if fleet else FleetRow(line=0)
+            row = fleet[number] if fleet else self.usual_row
             longest = options.max_length and options.max_length * self.travel.scale
             only = None if allowed is None else np.flatnonzero(allowed[number] & self.is_stop)
             vehicles.append(

@@ -1,15 +1,20 @@
 """The times of orders, vehicles and sites, on one clock."""
 
+from typing import Any
+
 import numpy as np
 
-from epose.errors import InputError
-from epose.formats.tables.clock_cells import DAY
+from epose.errors import InputError, require
+from epose.formats.tables.clock_cells import DAY, parse_moment, split_window
 from epose.formats.tables.fleet_table import FleetTable
 from epose.formats.tables.site_table import SiteTable
 from epose.formats.tables.table import Table
 from epose.formats.tables.time_columns import Clock, bounds, has_real_units, time_column
 from epose.formats.tables.travel import Travel
 from epose.problem.fleet_rows import FleetRow
+from epose.system.units import seconds_of
+
+_SOURCES = "give --map, --durations or --speed"
 
 
 class DayTimes:
@@ -21,7 +26,9 @@ class DayTimes:
         everyone = (*self._own, *(fleet.shift if fleet else ()), *(sites.hours if sites else ()))
         columns = [column for column in everyone if column]
         limits = fleet.spans if fleet else []
-        self.are_binding = bool(columns or limits)
+        self.shift = _shift(travel.book.options.shift)
+        require(travel.has_times or not self.shift, f"--shift needs travel times; {_SOURCES}")
+        self.are_binding = bool(columns or limits or self.shift)
         if not travel.has_times:
             titles = [c.table.title(c.column) for c in columns] + [t.title(r) for t, r in limits]
             titles += (
@@ -30,10 +37,14 @@ class DayTimes:
             _refuse_times(list(dict.fromkeys(titles)))
         self.has_service = orders.has("service") and travel.has_times
         spans = [(orders, "service")] * self.has_service + limits + (sites.spans if sites else [])
-        is_real = travel.has_real_units or has_real_units(columns, spans)
+        is_real = self.shift or travel.has_real_units or has_real_units(columns, spans)
         moments = (moment for column in columns for moment in column.moments if moment)
         dates = {moment.date for moment in moments} - {""}
         self.clock = Clock(not (is_real and travel.has_times), travel.seconds, dates)
+
+    @property
+    def has_windows(self) -> bool:
+        return any(self._own[:2]) and not self.clock.is_plain
 
     def of_places(self, count: int, fleet: tuple[FleetRow, ...]) -> tuple[np.ndarray, list[str]]:
         """(4, places): opens, closes, release and service, with NaN for none; and a note."""
@@ -52,17 +63,28 @@ class DayTimes:
             for row, seconds in enumerate(self.clock.moments(*self.sites.hours)):
                 if seconds is not None:
                     times[row, self.sites.places] = seconds
-        if not self.clock.is_plain and fleet and len(self.clock.dates) < 2:
+        if not self.clock.is_plain and len(self.clock.dates) < 2:
             _move_past_midnight(times[:3], fleet)
         kind = "plain numbers" if self.clock.is_plain else "by the clock"
         return times, [f"Times are {kind}: {'; '.join(told)}."] * bool(told)
 
 
+def _shift(given: Any) -> dict[str, Any]:
+    """The fields of a `FleetRow` that --shift replaces."""
+    if given is None:
+        return {}
+    moments = list(map(parse_moment, split_window(str(given)) or ()))
+    times = [moment.seconds for moment in moments if moment and moment.seconds is not None]
+    if len(times) < 2:
+        return {"max_duration": seconds_of(given, "--shift")}
+    return {"earliest": times[0], "latest": times[1] + DAY * (times[1] <= times[0])}
+
+
 def _refuse_times(titles: list[str]) -> None:
     if titles:
         raise InputError(
-            f"columns {', '.join(titles)} are unsupported without travel times; give --map, "
-            f"--durations or --speed, or leave each out as with --column 'ignore={titles[0]}'"
+            f"columns {', '.join(titles)} are unsupported without travel times; {_SOURCES}, "
+            f"or leave each out as with --column 'ignore={titles[0]}'"
         )
 
 

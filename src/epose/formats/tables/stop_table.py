@@ -76,6 +76,7 @@ def _is_textbook(book: Book, table: Table, travel: Travel, options: Options) -> 
         or travel.map is not None
         or options.speed
         or options.balance
+        or book.options.shift
         or (table.has("priority") and options.vehicles)
         or (options.depot is None and len(marked_depots(table)) > 1)
         or book.options.more_depots

@@ -30,12 +30,20 @@ class TableOptions:
     durations: Any = None
     from_plan: Any = None  # or a `Result` or `Solution`
     lock: Sequence[str | int] | str | int | None = None
+    # Maps take these two as well, so they come by way of the options for streets.
+    shift: Any = None
     more_depots: tuple[Any, ...] | None = None  # all but the first
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> "TableOptions":
         """Removes its own options from the dict."""
-        return cls(**{f.name: options.pop(f.name) for f in fields(cls) if f.name in options})
+        return cls(
+            **{
+                f.name: options.pop(f.name)
+                for f in fields(cls)
+                if f.name in options and f.name != "shift"
+            }
+        )
 
     @cached_property
     def chosen(self) -> Chosen:
