@@ -16,7 +16,7 @@ import epose
 ORDERS, VILLAGE = EXAMPLES / "day" / "orders.xlsx", EXAMPLES / "village.osm"
 GIVEN = [ORDERS, "--map", VILLAGE]
 QUICK = ["--iterations", 3000]
-HOSTILE = ["=HYPERLINK(1)", "<script>alert(1)</script>", "@SUM(1)", "-2+3 & 'x'"]
+HOSTILE = ["=HYPERLINK(1)", "<script>alert(1)</script>", "<r><t>@SUM(1)</r>", "-2+3 & 'x'"]
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,7 @@ def test_users_text_stays_text_and_comes_back():
     result.save("plan.xlsx")
     result.save("sheets.html")
     cells = [c for sheet in openpyxl.load_workbook("plan.xlsx") for row in sheet for c in row]
-    assert {*HOSTILE, *names, "=Note"} <= {cell.value for cell in cells}
+    assert {*HOSTILE, *names, "=Note"} <= {str(cell.value).strip() for cell in cells}
     assert {cell.data_type for cell in cells} == {"s", "n"}
     page = Page("sheets.html")
     assert ("script" in page.tags, set(HOSTILE) <= set(page.texts)) == (False, True)

@@ -120,7 +120,8 @@ def check(
     instance, checked, faults = verdict
     tell(*instance.notes)
     outcome = "Not valid" if faults else "Valid"
-    lines = [f"{outcome}: cost {checked.cost}, {len(checked.routes)} route(s)", *checked.notes]
+    cost = checked.cost if instance.rules is None else f"{checked.cost:.10g}"
+    lines = [f"{outcome}: cost {cost}, {len(checked.routes)} route(s)", *checked.notes]
     if instance.rules is not None:
         lines += plan_lines(instance, replace(checked, unserved=[]) if faults else checked)
     if against:

@@ -1,48 +1,42 @@
 """A plan as a workbook: a summary, a tab for each vehicle, and what is not served."""
 
+import io
 import re
-from datetime import time, timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.styles import Alignment, Font, PatternFill
-from openpyxl.utils import get_column_letter
+from xlsxwriter import Workbook
 
 from epose.formats.reports.figures import Clock, Figures, Link
-from epose.formats.reports.timetables import (
-    Timetable,
-    overview,
-    route_tables,
-    unserved_table,
-)
+from epose.formats.reports.timetables import Timetable, overview, route_tables, unserved_table
 from epose.formats.tables.plan_table import FIRST_HEADINGS
 from epose.problem.instance import Instance, NodeInstance
 from epose.problem.solution import Solution
 from epose.system.files import replacing
 from epose.system.text import printable
 
-_HEADER_ROW = 4
+_HEADER_ROW = 3  # from 0
 _TAB_LETTERS = 31
-_WIDEST = 60
-_TITLE, _BOLD = Font("Calibri", 14, bold=True), Font("Calibri", 11, bold=True)
-_LINK = Font("Calibri", 11, color="0563C1", underline="single")
-_LEFT, _RIGHT = Alignment(horizontal="left"), Alignment(horizontal="right", indent=1)
-_SHADE = PatternFill("solid", fgColor="DDE5EE")
+_WIDEST = 60  # letters
+_MOST_LINKS = 65_530  # that Excel takes in a sheet
+_DAY_MINUTES = 24 * 60
 
 
 def write_workbook(instance: Instance, solution: Solution, path: Path) -> None:
-    figures, book = Figures(instance), Workbook()
-    summary = _fill(book.active, overview(figures, solution))
-    summary.title = "Summary"
-    for row, line in enumerate([*instance.notes, *figures.credit], summary.max_row + 2):
-        _put(summary.cell(row, 1), line)
-    taken = {"summary", "unserved", "history"}  # Excel keeps the last for itself
-    for table in route_tables(figures, solution) + _idle_tables(figures, solution):
-        _fill(book.create_sheet(_tab_name(table.title, taken)), table)
-    _fill(book.create_sheet("Unserved"), unserved_table(figures, solution))
+    figures, content = Figures(instance), io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        writer = _Writer(book)
+        summary = writer.add("Summary", overview(figures, solution))
+        first = _HEADER_ROW + len(solution.routes) + 2
+        for row, line in enumerate([*instance.notes, *figures.credit], first):
+            writer.put(summary, row, 0, line)
+        taken = {"summary", "unserved", "history"}  # Excel keeps the last for itself
+        for table in route_tables(figures, solution) + _idle_tables(figures, solution):
+            writer.add(_tab_name(table.title, taken), table)
+        writer.add("Unserved", unserved_table(figures, solution))
     with replacing(path) as scratch:
-        book.save(scratch)
+        scratch.write_bytes(content.getvalue())
 
 
 def _idle_tables(figures: Figures, solution: Solution) -> list[Timetable]:
@@ -67,45 +61,46 @@ def _tab_name(title: str, taken: set[str]) -> str:
     return name
 
 
-def _fill(sheet: Any, table: Timetable) -> Any:
-    _put(sheet.cell(1, 1), table.title).font = _TITLE
-    _put(sheet.cell(2, 1), " · ".join(table.facts))
-    decimals = table.decimals
-    for number, (heading, values) in enumerate(table.columns.items(), 1):
-        is_figure = heading not in FIRST_HEADINGS and any(
-            isinstance(value, float | int | Clock) for value in values
-        )
-        cell = _put(sheet.cell(_HEADER_ROW, number), heading)
-        cell.font, cell.fill = _BOLD, _SHADE
-        cell.alignment = _RIGHT if is_figure else _LEFT
-        for row, value in enumerate(values, _HEADER_ROW + 1):
-            if value not in (None, ""):
-                cell = _put(sheet.cell(row, number), value)
-                if not isinstance(value, str | Link):
-                    cell.alignment = _RIGHT if is_figure else _LEFT
-                if decimals[number - 1] and isinstance(value, int | float):
-                    cell.number_format = "0." + "0" * decimals[number - 1]
-        letters = max(len(str(value)) for value in (heading, *values))
-        sheet.column_dimensions[get_column_letter(number)].width = min(letters + 3, _WIDEST)
-    sheet.freeze_panes = f"A{_HEADER_ROW + 1}"
-    sheet.print_title_rows = f"{_HEADER_ROW}:{_HEADER_ROW}"
-    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-    sheet.sheet_properties.pageSetUpPr.fitToPage = True
-    return sheet
+class _Writer:
+    def __init__(self, book: Any) -> None:
+        self.book = book
+        self.style = cache(lambda **properties: book.add_format(properties))
 
+    def add(self, name: str, table: Timetable) -> Any:
+        sheet = self.book.add_worksheet(name)
+        self.put(sheet, 0, 0, table.title, bold=True, font_size=14)
+        self.put(sheet, 1, 0, " · ".join(table.facts))
+        columns = zip(table.columns.items(), table.decimals, strict=True)
+        for column, ((heading, values), decimals) in enumerate(columns):
+            side: dict[str, Any] = {"align": "left"}
+            if heading not in FIRST_HEADINGS and any(
+                isinstance(v, float | int | Clock) for v in values
+            ):
+                side = {"align": "right", "indent": 1}
+            self.put(sheet, _HEADER_ROW, column, heading, bold=True, bg_color="#DDE5EE", **side)
+            side |= {"num_format": "0." + "0" * decimals} if decimals else {}
+            for row, value in enumerate(values, _HEADER_ROW + 1):
+                self.put(sheet, row, column, value, **side)
+            letters = max(len(str(value)) for value in (heading, *values))
+            sheet.set_column(column, column, min(letters + 3, _WIDEST))
+        sheet.freeze_panes(_HEADER_ROW + 1, 0)
+        sheet.repeat_rows(_HEADER_ROW)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        return sheet
 
-def _put(cell: Any, value: Any) -> Any:
-    if isinstance(value, Clock):
-        is_today = value.minutes < 24 * 60
-        cell.value = time(*divmod(value.minutes, 60)) if is_today else timedelta(minutes=value[0])
-        cell.number_format = "hh:mm" if is_today else "[h]:mm"
-    elif isinstance(value, Link):
-        cell.value, cell.hyperlink, cell.font = value.text, value.address, _LINK
-    elif isinstance(value, str):
-        cell.value = printable(value)
-        cell.data_type = "s"  # or else text that starts with = would become a formula
-        if value.lstrip().startswith(("=", "+", "-", "@")):
-            cell.quotePrefix = True
-    else:
-        cell.value = value
-    return cell
+    def put(self, sheet: Any, row: int, column: int, value: Any, **style: Any) -> None:
+        if isinstance(value, Clock):
+            style["num_format"] = "hh:mm" if value.minutes < _DAY_MINUTES else "[h]:mm"
+            sheet.write_number(row, column, value.minutes / _DAY_MINUTES, self.style(**style))
+        elif isinstance(value, int | float):
+            sheet.write_number(row, column, value, self.style(**style))
+        elif isinstance(value, Link) and row < _MOST_LINKS:
+            sheet.write_url(row, column, value.address, string=value.text)
+        elif value:
+            text = printable(value)
+            if text.lstrip().startswith(("=", "+", "-", "@")):
+                style["quote_prefix"] = True  # so that it stays text when the cell is edited
+            if text.startswith("<r>") and text.endswith("</r>"):
+                text += " "  # or else XlsxWriter would take it for its own markup
+            sheet.write_string(row, column, text, self.style(**style))

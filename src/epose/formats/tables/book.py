@@ -204,6 +204,8 @@ def best_headers(
             known = _known(best[sheet.name]) if sheet.name in best else 0
             if _known(header) > known and fits(header):
                 best[sheet.name] = header
+                if _known(header) >= max(3, sum(map(bool, row.cells))):
+                    break
     return list(best.values())
 
 
