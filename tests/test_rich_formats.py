@@ -1,14 +1,19 @@
 """Benchmark files with times and fleets, their roundings, and checking solution files."""
 
+import contextlib
 import json
+import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import read_text
 
 import epose
 from epose import Reload, Route, Served, Solution
 from epose.formats.reports.solution_files import write_solution
+from epose.problem.checker import check
 
 NODES = """EDGE_WEIGHT_TYPE: EUC_2D
 NODE_COORD_SECTION
@@ -241,3 +246,32 @@ def test_a_route_sheet_shows_each_route_from_its_own_start():
         "1,1,1,1,0,3,10,10,10,2,5,5,4,4",
     ]
     assert epose.check(instance, "x.csv") == found
+
+
+ODD_WORDS = ["", "0", "-1", "0.5", "7", "1e9", "1e99", "nan", "inf", "x", "\n", "null", "[]", '"1"']
+
+
+def damaged(text, damage):
+    words = re.split(r"([\s,]+)", text)
+    for where, word in damage:
+        words[2 * (where % (len(words) // 2))] = word
+    return "".join(words)
+
+
+@settings(max_examples=5 * settings().max_examples)
+@given(
+    st.sampled_from([VRPTW, MIXED, SOLOMON, CORDEAU, DUMPS]),
+    st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD_WORDS)), min_size=1, max_size=2),
+    st.sampled_from(["input.txt", "x.json", "x.csv"]),
+)
+def test_damaged_files_give_only_our_own_errors(text, damage, victim):
+    instance = read_text(text)
+    route = Route([instance.ids[1]], vehicle=2)
+    if text == DUMPS:
+        route = Route(edges=[Served(0, -1, 2)], reloads=[Reload(1, 2)])
+    found = check(instance, Solution("", [route]), partial=True)
+    plan = Path("x.csv" if victim == "x.csv" else "x.json")
+    write_solution(instance, found, plan, {})
+    Path(victim).write_text(damaged(Path(victim).read_text("utf-8-sig"), damage), "utf-8")
+    with contextlib.suppress(epose.InputError, epose.InvalidSolution):
+        assert epose.check("input.txt", plan).cost >= 0
