@@ -1,3 +1,5 @@
+const MOST_NUMBERS = 250; // more would hide the routes
+
 // Leaflet takes a string for HTML, so users' text always goes in as an element.
 const withTip = (layer, text) => layer.bindTooltip(() => element("span", text));
 
@@ -12,7 +14,7 @@ function drawPlan(plan) {
     return null;
   }
   const stopMarkers = plan.routes.map(route => route.stops.map(([place, , text]) =>
-    withTip(L.circleMarker(place, { radius: 5, color: route.colour, fillColor: "white", fillOpacity: 1 }), text)));
+    withTip(L.circleMarker(place, { radius: 3.5, weight: 1.5, color: route.colour, fillColor: "white", fillOpacity: 1 }), text)));
   const show = (route, visit) => {
     stopMarkers.flat().forEach(marker => marker.closeTooltip());
     map.addLayer(groups[route]).setView(stopMarkers[route][visit].getLatLng(), Math.max(map.getZoom(), 16));
@@ -49,6 +51,8 @@ function drawPlan(plan) {
     const isFree = freeSquares(map, 6);
     paintStreetNames(map, context, plan.streets);
     for (const route of visible) paintArrows(map, context, route);
+    const view = map.getBounds(), inView = visible.flatMap(route => route.stops).filter(([place]) => view.contains(place));
+    if (inView.length > MOST_NUMBERS) return;
     for (const route of visible) paintNumbers(map, context, route, isFree);
   });
   return map;
@@ -59,5 +63,8 @@ function drawBackground(map, { tiles, credit, streets }) {
   if (tiles && (!tiles.onlyIfServed || location.protocol.startsWith("http"))) {
     L.tileLayer(tiles.url, { attribution: tiles.credit, opacity: 0.6, maxNativeZoom: 19, maxZoom: 20 }).addTo(map);
   }
-  L.polyline(streets.map(([line]) => line), { color: "#c4c4c4", weight: 2, interactive: false }).addTo(map);
+  const lines = L.polyline(streets.map(([line]) => line), { color: "#c4c4c4", interactive: false });
+  const fitWidth = () => lines.setStyle({ weight: Math.min(2 ** ((map.getZoom() - 13.5) / 1.5), 6) });
+  map.on("zoomend", fitWidth);
+  fitWidth().addTo(map);
 }
