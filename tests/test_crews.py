@@ -211,3 +211,23 @@ def test_the_first_routes_of_equal_vehicles_add_little_to_the_postmans_tour():
     )
     assert len(routes.routes) == 7
     assert routes.cost < 1.05 * tour.cost
+
+
+def test_streets_with_a_deadline_are_the_last_to_be_left_over():
+    raw = city()
+    instance = epose.read("city.osm", vehicles=1, shift="15min", due="primary=15min")
+    with pytest.raises(epose.NoSolutionFound, match="would take 3 vehicles") as failure:
+        epose.solve(instance, iterations=4000)
+    failure.value.result.save("x.json")
+    failure.value.result.save("x.geojson")
+    (shift,) = raw.shifts("x.geojson", "x.json")
+    reachable = raw.round_trip_steps(next(iter(shift.finished)))
+    urgent = {frozenset(step) for step in reachable if raw.road_class(step) == "primary"}
+    assert urgent <= set(map(frozenset, shift.finished))
+
+
+def test_a_fleet_that_cannot_carry_it_all_gets_a_partial_plan():
+    instance = read_text(osm_text(), vehicles=1, capacity="500m")
+    with pytest.raises(epose.NoSolutionFound, match="would take 3 vehicles, not 1") as failure:
+        epose.solve(instance, iterations=1000)
+    assert len(failure.value.result.routes[0].edges) == 4

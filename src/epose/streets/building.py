@@ -73,7 +73,9 @@ def street_instance(
     tails, heads = ([piece.nodes[end] for piece in pieces] for end in (0, -1))
     edges = Edges(tails, heads, metres, demand, required, oneway, streets=streets, notes=notes)
     depot = roads.junctions[crews.depot]
-    if not crews.has_rules:
+    # Under rules, a fleet that cannot carry it all gets a partial plan instead of a refusal.
+    can_carry = (options.vehicles or math.inf) * crews.capacities[0] >= demand[required].sum()
+    if can_carry and not crews.has_rules:
         return edges.instance(name, replace(options, depot=depot))
     instance = edges.instance(name, Options(problem=options.problem, depot=depot))
     loads = _loads(demand * required, crews.capacities)

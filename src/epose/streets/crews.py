@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any
 
@@ -16,12 +16,12 @@ from epose.problem.rules import ReloadSite, Rules, VehicleType
 from epose.roads.profiles import Profile
 from epose.roads.road_network import Piece
 from epose.streets.choosing import attribute, matching
+from epose.streets.crew_terms import DAY, due_pairs, shift_of, sites_of
 from epose.streets.depot import Terminals
-from epose.streets.selection import Names, Selection
+from epose.streets.selection import Selection
 from epose.system.units import clock_of, clock_text, duration_text, seconds_of
 
 USUAL_KMH = {"car": 30.0, "truck": 30.0, "bike": 15.0, "foot": 5.0}
-_DAY = 86_400.0
 _LOAD_UNIT = re.compile(r"(?i)(?<![a-z])(kg|t|tons?|tonnes?|lbs?|l|litres?|liters?|m3|m³)(?![a-z])")
 _KILOMETRES = re.compile(r"(?i)(?<![a-z])km(?![a-z])")
 
@@ -44,7 +44,7 @@ class Crews:
             isinstance(self.serve_kmh, Real) and 0 < self.serve_kmh < math.inf,
             f"--serve-speed must be a positive number of km/h, not {self.serve_kmh!r}",
         )
-        self.starts, self.shift = _shift(selection.shift)
+        self.starts, self.shift = shift_of(selection.shift)
         self.rows = options.fleet or self._rows_at_depots()
         self.capacities = [self._capacity(row) for row in self.rows]
         self._require_consistent()
@@ -61,8 +61,16 @@ class Crews:
         flag, what = ("--dump", "dump") if selection.dump else ("--refill", "refill site")
         self.sites = tuple(
             ReloadSite(terminals.place(where, what), seconds)
-            for where, seconds in _sites(selection.dump or selection.refill, flag)
+            for where, seconds in sites_of(selection.dump or selection.refill, flag)
         )
+        require(
+            len({site.place for site in self.sites}) == len(self.sites),
+            f"two {flag} sites lie at the same junction; leave one out",
+        )
+        self.reloads = [self._sites_of(row) for row in self.rows]
+        if not self.sites and any(row.reloads_at_start for row in self.rows):
+            self.sites = tuple(ReloadSite(start) for start, _ in self.ends)
+            self.reloads = [(k,) * row.reloads_at_start for k, row in enumerate(self.rows)]
 
     @property
     def has_rules(self) -> bool:
@@ -117,6 +125,8 @@ class Crews:
 
     def _require_consistent(self) -> None:
         options, selection = self.options, self.selection
+        options.refuse("traffic", of="streets, whose times follow from --speed")
+        options.refuse("rounding", of="streets")
         require(
             not (options.fleet and (options.vehicles or selection.more_depots)),
             "--fleet gives the vehicles and their depots, so leave out --vehicles and more depots",
@@ -151,21 +161,24 @@ class Crews:
         )
         return amount * (1000 if not demand and _KILOMETRES.search(header) else 1)
 
+    def _sites_of(self, row: FleetRow) -> tuple[int, ...]:
+        numbers = [str(k) for k in range(1, len(self.sites) + 1)]
+        for name in row.reloads or ():
+            require(
+                name in numbers,
+                f"line {row.line} of the fleet names the site {name!r}, but on a map the "
+                "sites are numbered from 1 in the order of --refill or --dump",
+            )
+        return tuple(int(name) - 1 for name in (numbers if row.reloads is None else row.reloads))
+
     @property
     def _first_start(self) -> float:
         return min(row.earliest or self.starts for row in self.rows)
 
     def _vehicle_types(self, jobs: int, loads: Loads) -> Iterator[VehicleType]:
-        for row, capacity, (start, end) in zip(self.rows, self.capacities, self.ends, strict=True):
+        columns = self.rows, self.capacities, self.ends, self.reloads
+        for row, capacity, (start, end), reloads in zip(*columns, strict=True):
             earliest = row.earliest or self.starts
-            numbers = [str(k) for k in range(1, len(self.sites) + 1)]
-            for name in row.reloads or ():
-                require(
-                    name in numbers,
-                    f"line {row.line} of the fleet names the site {name!r}, but on a map the "
-                    "sites are numbered from 1 in the order of --refill or --dump",
-                )
-            sites = numbers if row.reloads is None else row.reloads
             units = UNLIMITED if capacity == math.inf else int(loads.units(np.array(capacity)))
             yield VehicleType(
                 name=row.name,
@@ -180,7 +193,7 @@ class Crews:
                 fixed_cost=row.fixed_cost,
                 distance_cost=row.distance_cost,
                 time_cost=row.time_cost,
-                reloads=tuple(int(name) - 1 for name in sites),
+                reloads=reloads,
             )
 
     def _allowed(self, pieces: list[Piece]) -> np.ndarray:
@@ -193,7 +206,7 @@ class Crews:
 
     def _due_times(self, pieces: list[Piece], required: np.ndarray) -> np.ndarray:
         due, start = np.full(len(pieces), np.inf), self._first_start
-        for names, when in _due_pairs(self.selection.due):
+        for names, when in due_pairs(self.selection.due):
             if isinstance(when, str) and ":" in when:
                 time = clock_of(when, "--due")
                 require(
@@ -201,45 +214,10 @@ class Crews:
                     f"--due {when} is a time of day, so give the shift as one too, such as "
                     "--shift 05:00-08:00; or give the time since the start, such as 1h",
                 )
-                time += _DAY * (time <= start)
+                time += DAY * (time <= start)
             else:
                 time = start + seconds_of(when, "--due")
             chosen = matching(pieces, names, self.profile, "--due") & required
             require(chosen.any(), f"--due: no street that is served is {names}")
             due[chosen] = np.minimum(due[chosen], time)
         return due
-
-
-def _shift(shift: Any) -> tuple[float, float]:
-    """Its start and its duration."""
-    if shift is None:
-        return 0.0, math.inf
-    if isinstance(shift, str) and ":" in shift:
-        times = re.split("[-\N{EN DASH}]", shift)
-        require(
-            len(times) == 2, f"--shift {shift}: write a duration as 3h, or times as 05:00-08:00"
-        )
-        start, end = (clock_of(time, "--shift") for time in times)
-        return start, (end - start) % _DAY or _DAY
-    seconds = seconds_of(shift, "--shift")
-    require(seconds > 0, "--shift must be longer than 0")
-    return 0.0, seconds
-
-
-def _sites(given: Any, flag: str) -> Iterator[tuple[Any, float]]:
-    """Each site's place, and the seconds that a call takes."""
-    if isinstance(given, str) or (given and isinstance(given[0], Real)):
-        given = [given]
-    for site in given or ():
-        parts = site.split(",") if isinstance(site, str) else list(site)
-        require(len(parts) in (2, 3), f"{flag} {site}: write LAT,LON or LAT,LON,15min")
-        yield f"{parts[0]},{parts[1]}", seconds_of(parts[2], flag) if parts[2:] else 0.0
-
-
-def _due_pairs(given: Any) -> list[tuple[Names, Any]]:
-    if isinstance(given, Mapping):
-        return list(given.items())
-    texts = [given] if isinstance(given, str) else given or []
-    for text in texts:
-        require("=" in text, f"--due {text}: write the streets and a time, as primary,secondary=1h")
-    return [text.rpartition("=")[::2] for text in texts]

@@ -12,6 +12,7 @@ from epose.solving.districts.route_pieces import Chains, Pieces
 from epose.solving.districts.street_plan import Run, StreetPlan, vehicles_of
 
 _SPARE_VEHICLES = 2  # of each type, unless work is left over
+_MOST_URGENCY = 6  # greater prizes would drown the lengths in rounding
 
 
 class District:
@@ -29,6 +30,10 @@ class District:
         self.network = PieceNetwork(pieces, around)
         lengths, work = pieces.work()
         self.rules = replace(self._fleet(), **work)  # type: ignore[arg-type]
+        if loose:  # the engine's prize for a job grows fourfold with each step of urgency
+            worth = pieces.total(plan.worth)
+            steps = np.log(worth / worth.min()) / np.log(4)
+            self.rules = replace(self.rules, urgency=steps.clip(max=_MOST_URGENCY))
         demand = (self.rules.deliveries + self.rules.pickups)[:, 0]
         self.instance = PieceInstance(
             name=whole.name,
@@ -63,12 +68,12 @@ class District:
 
     def adopt(self, solution: Solution) -> float:
         """Put the district's solution into the plan, unless it is worse. Returns the cost added."""
-        plan, pieces, length = self.plan, self.pieces, self.plan.instance.service_cost
+        plan, pieces, worth = self.plan, self.pieces, self.plan.worth
         found = [self._run(route) for route in solution.routes]
         runs = [Run(kind, pieces.expanded(calls.tolist())) for kind, calls in found]
         served = [call // 2 for run in found for call in run.calls.tolist()]
         loose = pieces.expanded((2 * np.setdiff1d(np.arange(len(pieces)), served)).tolist())
-        dropped = length[loose // 2].sum() - length[plan.left_over[self.is_loose] // 2].sum()
+        dropped = worth[loose // 2].sum() - worth[plan.left_over[self.is_loose] // 2].sum()
         change = plan.cost(runs) - plan.cost(self.runs)
         is_worse = (round(dropped, 6), change * (not plan.rules.balance)) > (0, 0)
         if is_worse or self._drives_further(found):

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from epose.problem.arc_paths import TurnNetwork, graph_of
+from epose.problem.arc_paths import graph_of
+from epose.problem.instance import ArcInstance
 from epose.solving.dispatch import Solver
 from epose.solving.districts.budget_share import share_of
 from epose.solving.districts.district import District
@@ -17,26 +18,24 @@ from epose.solving.unchecked import unchecked_solution
 from epose.tracking import Tracker
 
 _WHOLE_UP_TO = 1500  # chains
+_PRUNE_FROM = 10_000  # edges
+_DETOUR = 1.3  # times the longest round trip to any work
 _DISTRICT_CHAINS = 500
 _MARGIN = 2.0  # paths may use this many times a district's vertices
-_DISTRICT_SECONDS = 0.5  # what a district gets, if every one can have its turn
+_DISTRICT_SECONDS = 0.5  # for each
 _DISTRICT_ITERATIONS = 20_000
 
 
 def improve(solver: Solver, plan: StreetPlan) -> None:
     instance, budget = plan.instance, solver.budget
     chains = chains_of(plan)
-    # What each vertex adds to the number of chains.
-    weights = np.bincount(instance.ends[instance.required].ravel(), minlength=len(instance.ids)) / 2
-    weights[chains.joints] = 0
-    if max(weights.sum(), instance.size / 10) <= _WHOLE_UP_TO:
-        everywhere = np.ones(len(instance.network.overshoot), bool)
-        district = District(plan, instance.required, everywhere, chains)
+    if chains.density.sum() <= _WHOLE_UP_TO:
+        district = District(plan, instance.required, _within_reach(instance), chains)
         district.adopt(unchecked_solution(replace(solver, instance=district.instance)))
         return
 
     random, cost, done = np.random.default_rng(solver.seed), plan.cost(plan.runs), 0
-    for inside, around in _districts(plan, weights, random):
+    for inside, around in _districts(plan, chains.density, random):
         solver.tracker.record(budget.moment(done) | {"cost": cost, "best": cost})
         if budget.exhausted(done):
             return
@@ -55,11 +54,11 @@ def improve(solver: Solver, plan: StreetPlan) -> None:
 
 
 def _districts(
-    plan: StreetPlan, weights: np.ndarray, random: np.random.Generator
+    plan: StreetPlan, density: np.ndarray, random: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Without end: each one's required edges, and the graph nodes in and around it."""
-    instance, network = plan.instance, plan.instance.network
-    ends, size = instance.ends, len(weights)
+    instance = plan.instance
+    ends, size = instance.ends, len(density)
     streets = graph_of(ends.ravel(), ends[:, ::-1].ravel(), np.ones(ends.size), size)
     while True:
         waiting = np.bincount(ends[instance.required].ravel(), minlength=size) > 0
@@ -68,14 +67,24 @@ def _districts(
             if not waiting[centre]:
                 continue
             near = breadth_first_order(streets, centre, return_predecessors=False)
-            count = weights[near].cumsum().searchsorted(_DISTRICT_CHAINS) + 1
+            count = density[near].cumsum().searchsorted(_DISTRICT_CHAINS) + 1
             rank = np.full(size, np.inf)
             rank[near] = np.arange(len(near)) / count
             waiting[rank < 0.6] = False
             nearest = rank[ends].min(axis=1)
-            around = np.zeros(len(network.overshoot), bool)
-            if isinstance(network, TurnNetwork):
-                around[: 2 * len(ends)] = (nearest < _MARGIN).repeat(2)
-            else:
-                around[ends[nearest < _MARGIN]] = True
-            yield instance.required & (nearest < 1), around
+            yield instance.required & (nearest < 1), _nodes_of(instance, nearest < _MARGIN)
+
+
+def _within_reach(instance: ArcInstance) -> np.ndarray:
+    """The graph nodes, but for the far parts of a large map in which only a corner is served."""
+    if len(instance.ends) < _PRUNE_FROM:
+        return np.ones(len(instance.network.overshoot), bool)
+    trips = instance.network.round_trips.reshape(-1, 2).min(axis=1) + instance.cost
+    return _nodes_of(instance, trips <= _DETOUR * trips[instance.required].max())
+
+
+def _nodes_of(instance: ArcInstance, edges: np.ndarray) -> np.ndarray:
+    network, arcs = instance.network, edges.repeat(2)
+    nodes = np.zeros(len(network.overshoot), bool)
+    nodes[network.entry[arcs]] = nodes[network.exit[arcs]] = True
+    return nodes

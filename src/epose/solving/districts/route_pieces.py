@@ -20,6 +20,7 @@ _CHAINS_PER_TRIP = 25  # at least, so that trips can still be filled and evened 
 class Chains(NamedTuple):
     joints: np.ndarray  # (V,) bool: the vertices that may lie inside a chain
     longest: float
+    density: np.ndarray  # (V,) about how many chains each vertex accounts for
 
 
 def chains_of(plan: StreetPlan) -> Chains:
@@ -32,7 +33,10 @@ def chains_of(plan: StreetPlan) -> Chains:
     trips = len(plan.runs) + sum(int((run.calls < 0).sum()) for run in plan.runs)
     work = instance.service_cost[instance.required].sum()
     longest = work / (_CHAINS_PER_TRIP * max(trips, 1))
-    return Chains(joints & (instance.size >= _MERGE_FROM), longest or 1.0)
+    joints, longest = joints & (instance.size >= _MERGE_FROM), longest or 1.0
+    ends, lengths = instance.ends[instance.required], instance.service_cost[instance.required]
+    shares = np.where(joints[ends], np.minimum(lengths / longest, 1)[:, None], 1) / 2
+    return Chains(joints, longest, np.bincount(ends.ravel(), shares.ravel(), len(joints)))
 
 
 class Pieces:
@@ -94,6 +98,13 @@ class Pieces:
                 parts.append(arcs[::-1] ^ 1 if call % 2 else arcs)
         return np.concatenate(parts)
 
+    def total(self, per_edge: np.ndarray) -> np.ndarray:
+        """The sum over each piece's edges."""
+        is_arc = self.calls >= 0
+        return np.add.reduceat(
+            per_edge[self.calls[is_arc] // 2], np.flatnonzero(self.is_first[is_arc])
+        )
+
     def work(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Each piece's length, and its entries for the fields of `Rules` that go by job."""
         rules, is_arc = self.rules, self.calls >= 0
@@ -104,8 +115,8 @@ class Pieces:
         finished -= (finished - times)[firsts][self.numbers[is_arc]]  # since the piece's start
         due = (rules.closes + rules.service)[edges]
         return np.add.reduceat(gaps + self.instance.service_cost[edges], firsts), {
-            "deliveries": np.add.reduceat(rules.deliveries[edges], firsts),
-            "pickups": np.add.reduceat(rules.pickups[edges], firsts),
+            "deliveries": self.total(rules.deliveries),
+            "pickups": self.total(rules.pickups),
             "service": np.add.reduceat(times, firsts),
             "opens": np.zeros(len(self)),
             "closes": np.minimum.reduceat(due - finished, firsts),

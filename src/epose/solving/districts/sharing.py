@@ -5,10 +5,14 @@ fall where a vehicle is full, which is mostly far from the depot.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
+from epose.jit import announcing_compilation
+from epose.problem.arrays import from_edges
 from epose.problem.instance import ArcInstance
+from epose.problem.plain_rules import rules_of
 from epose.problem.reach import Reach
 from epose.problem.rules import Rules
 from epose.solving.districts.evening import Cuts, Tour, add_cuts, exchange, move_cuts
@@ -27,12 +31,30 @@ _TIME_SHARE = 0.15  # sweeps are repeated if they take less of the time that is 
 _MOST_REPEATS = 8
 
 
-def shared_out(
+@cache
+def _load_kernels() -> None:
+    toy = from_edges([(0, 1, 1, 1), (1, 0, 1, 1)], capacity=1)
+    _shared_out(toy, rules_of(toy), np.array([0, 2]), Budget())
+
+
+def shared_if_better(plan: StreetPlan, tours: list[np.ndarray], budget: Budget) -> StreetPlan:
+    """`plan` is the one in which each vehicle follows the tours for as long as it may."""
+    rules, edges = plan.rules, plan.instance.required
+    is_plain = len(rules.vehicles) == 1 and not rules.sites and np.isinf(rules.closes[edges]).all()
+    if not is_plain or len(tours) > 1 or len(plan.runs) < 2:
+        return plan
+    with announcing_compilation(), budget.loading():
+        _load_kernels()
+    shared = _shared_out(plan.instance, plan.rules, tours[0], budget)
+    if shared and (len(plan.left_over) or shared.cost(shared.runs) < plan.cost(plan.runs)):
+        return shared
+    return plan
+
+
+def _shared_out(
     instance: ArcInstance, rules: Rules, arcs: np.ndarray, budget: Budget
 ) -> StreetPlan | None:
-    """None unless this gives a plan. It knows one type of vehicle, and no sites or due times."""
-    if len(rules.vehicles) > 1 or rules.sites or np.isfinite(rules.closes[arcs // 2]).any():
-        return None
+    """None unless this gives a plan within the limits."""
     sharer, fleet = _Sharer(instance, rules, arcs), min(rules.vehicles[0].count, len(arcs))
     wanted = fleet if rules.balance else math.ceil(sharer.sizes.sum())
     started, time = budget.elapsed, _TIME_SHARE * budget.remaining

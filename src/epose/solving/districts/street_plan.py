@@ -1,6 +1,7 @@
 """Routes along edges as arrays, with the paths between their calls."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from epose.problem.path_search import Paths
 from epose.problem.rules import Rules
 from epose.problem.solution import Reload, Route, Solution
 from epose.tasks.plans import edge_route
+
+_DEADLINE_WORTH = 30
 
 
 class Run(NamedTuple):
@@ -53,6 +56,13 @@ class StreetPlan:
             total += vehicle.fixed_cost + vehicle.distance_cost * length
             total += vehicle.time_cost * duration + sum(site.cost for site in sites)
         return float(total)
+
+    @cached_property
+    def worth(self) -> np.ndarray:
+        """Per edge, how much it matters that it is served, if not all can be."""
+        length, has_deadline = self.instance.service_cost, np.isfinite(self.rules.closes)
+        floor = length[self.instance.required].mean() / 10 or 1.0
+        return (length + floor) * np.where(has_deadline, _DEADLINE_WORTH, 1)
 
     def solution(self) -> Solution:
         instance, rules, routes = self.instance, self.rules, []

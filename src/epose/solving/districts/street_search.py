@@ -16,18 +16,16 @@ from epose.problem.solution import Solution
 from epose.search.engine import default_seconds
 from epose.solving.dispatch import Solver
 from epose.solving.districts.budget_share import share_of
+from epose.solving.districts.fleet_size import COUNTING_SHARE, shortfall_note
 from epose.solving.districts.improving import improve
-from epose.solving.districts.sharing import shared_out
+from epose.solving.districts.sharing import shared_if_better
 from epose.solving.districts.splitting import split
 from epose.solving.districts.street_plan import StreetPlan
 from epose.solving.postman.postman import Postman
-from epose.system.budget import Budget
-from epose.tracking import Tracker
 
 _MATRIX_VERTICES = 12_000  # an edge list with more is solved in districts
 _TOURS_SHARE = 0.2  # of the budget, unless the tour is the whole answer
 _SCATTERED_SHARE = 0.4
-_COUNTING_SHARE = 0.2
 _LEAST_SHARE = 0.1
 _MOST_TOURS = 50
 
@@ -54,9 +52,9 @@ def suits_streets(solver: Solver) -> bool:
 def _are_street_rules(instance: ArcInstance, rules: Rules) -> bool:
     """Nobody waits, all work is required, and a load only grows or only shrinks."""
     jobs = instance.required
-    waits = [*rules.opens[jobs], *rules.release[jobs]] if instance.rules else []
     return not (
-        any(waits)
+        rules.opens[jobs].any()
+        or rules.release[jobs].any()
         or any(site.opens or site.closes < math.inf for site in rules.sites)
         or np.isfinite(rules.prizes[jobs]).any()
         or len(rules.load_names) > 1
@@ -94,14 +92,14 @@ def street_solution(solver: Solver) -> Solution:
         _record(solver, postmen[0])
         return replace(plan.solution(), notes=_gap_note(postmen[0]))
 
-    plan = _shared_if_better(plan, tours, budget)
+    plan = shared_if_better(plan, tours, budget)
     cost = plan.cost(plan.runs)
     solver.tracker.record(budget.moment(0) | {"cost": cost, "best": cost})
     if len(plan.left_over) and not budget.exhausted(0):
-        with share_of(budget, 1 - _COUNTING_SHARE) as part:
+        with share_of(budget, 1 - COUNTING_SHARE) as part:
             improve(replace(solver, budget=part), plan)
     if len(plan.left_over):
-        return replace(plan.solution(), notes=(_vehicles_needed(solver, plan, tours),))
+        return replace(plan.solution(), notes=(shortfall_note(solver, plan, tours),))
     if not budget.exhausted(0):
         improve(solver, plan)
     return plan.solution()
@@ -113,29 +111,10 @@ def _load_kernels() -> None:
     Postman(toy, toy.required)
 
 
-@cache
-def _load_sharing_kernels() -> None:
-    toy = from_edges([(0, 1, 1, 1), (1, 0, 1, 1)], capacity=1)
-    shared_out(toy, rules_of(toy), np.array([0, 2]), Budget())
-
-
-def _shared_if_better(plan: StreetPlan, tours: list[np.ndarray], budget: Budget) -> StreetPlan:
-    """`plan` is the one in which each vehicle follows the tours for as long as it may."""
-    if len(tours) > 1 or len(plan.runs) < 2:
-        return plan
-    with announcing_compilation(), budget.loading():
-        _load_sharing_kernels()
-    shared = shared_out(plan.instance, plan.rules, tours[0], budget)
-    if shared and (len(plan.left_over) or shared.cost(shared.runs) < plan.cost(plan.runs)):
-        return shared
-    return plan
-
-
 def _kinds_of_work(instance: ArcInstance, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
     """Each pair of a due time and a set of vehicles, the earliest first; and each edge's, or -1."""
     jobs, kind_of = instance.required, np.full(len(instance.required), -1)
     due = (rules.closes + rules.service)[jobs].round(3)
-    due[due >= max(vehicle.latest for vehicle in rules.vehicles)] = np.inf
     keys = np.vstack([due, rules.allowed[:, jobs].sum(axis=0), rules.allowed[:, jobs]]).T
     kinds, kind_of[jobs] = np.unique(keys, axis=0, return_inverse=True)
     return kinds, kind_of
@@ -170,32 +149,3 @@ def _gap_note(postman: Postman) -> tuple[str, ...]:
     if (gap := postman.cost / postman.bound - 1) < 1e-6:
         return (f"No single route is shorter{aside}.",)
     return (f"The route is within {math.ceil(gap * 1e4) / 1e4:.2%} of a lower bound{aside}.",)
-
-
-def _vehicles_needed(solver: Solver, plan: StreetPlan, tours: list[np.ndarray]) -> str:
-    """From a plan for all the work, with as many more vehicles of each type as it takes."""
-    instance, rules = plan.instance, plan.rules
-    price = float(instance.service_cost[instance.required].sum())  # so that few vehicles come first
-    vehicles = tuple(
-        replace(kind, count=instance.size, fixed_cost=price, distance_cost=1.0, time_cost=0.0)
-        for kind in rules.vehicles
-    )
-    full = split(instance, replace(rules, vehicles=vehicles, balance=False), tours)
-    full = _shared_if_better(full, tours, solver.budget)
-    if full.runs and not solver.budget.exhausted(0):
-        with share_of(solver.budget, _COUNTING_SHARE if solver.budget.iterations else 1.0) as part:
-            improve(replace(solver, budget=part, tracker=Tracker()), full)
-    unit = " m" * (instance.streets is not None)
-    left, hopeless = (instance.service_cost[p.left_over // 2].sum() for p in (plan, full))
-    note = f"Left over: {left:,.0f}{unit} of {price:,.0f}{unit}."
-    if len(full.left_over):
-        note += f" No number of vehicles could serve {hopeless:,.0f}{unit} within these limits."
-    if len(full.left_over) < len(plan.left_over):
-        work, fleet = (
-            "The rest" if len(full.left_over) else "All the work",
-            len(rules.vehicle_types),
-        )
-        if len(full.runs) > fleet:
-            return f"{note} {work} would take {len(full.runs):,} vehicles, not {fleet:,}."
-        return f"{note} {work} would take {len(full.runs):,} vehicles of the right types."
-    return note
