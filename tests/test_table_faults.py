@@ -47,6 +47,8 @@ def told(instance):
         ("store_id.csv", {}, 14870.018532, "S01 (Yard)"),
         ("matrix_and_hidden_sheet.xlsx", {}, 24, "not used: coords (hidden)"),
         ("matrix_and_hidden_sheet.xlsx", {"sheet": "Coords"}, 4, "sheet coords"),
+        ("hidden_row.xls", {}, 12, "Hidden rows are included: 1"),
+        ("hidden_row.ods", {}, 12, "Hidden rows are included: 1"),
         ("money_and_weight.csv", {"capacity": 100}, 60, "Loads are in column Weight (kg)"),
         ("money_and_weight.csv", {"capacity": 100, "columns": ["load=amount (€)"]}, 20, "Amount"),
         ("service_minutes.csv", {"capacity": 100, "max_length": 2500}, 2223.9016, "no part of it"),

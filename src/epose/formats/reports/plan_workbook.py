@@ -72,11 +72,11 @@ class _Writer:
         self.put(sheet, 1, 0, " · ".join(table.facts))
         columns = zip(table.columns.items(), table.decimals, strict=True)
         for column, ((heading, values), decimals) in enumerate(columns):
-            side: dict[str, Any] = {"align": "left"}
+            side: dict[str, Any] = {"align": "left", "indent": int(column > 0)}
             if heading not in FIRST_HEADINGS and any(
                 isinstance(v, float | int | Clock) for v in values
             ):
-                side = {"align": "right", "indent": 1}
+                side = {"align": "right"}
             self.put(sheet, _HEADER_ROW, column, heading, bold=True, bg_color="#DDE5EE", **side)
             side |= {"num_format": "0." + "0" * decimals} if decimals else {}
             for row, value in enumerate(values, _HEADER_ROW + 1):

@@ -104,7 +104,7 @@ def _is_sentinel(top: float, values: np.ndarray) -> bool:
         return bool((values == top).sum() > 1 or top >= 2**63 - 1 or _is_round(top))
     is_nines = bool(re.fullmatch(r"9+(\.9+)?", f"{top:.15g}"))
     if is_nines or top in _LIMITS_OF_INTEGERS:
-        times = 10
+        times = 10 if (values == top).sum() == 1 else 2
     elif top >= 1e5 and _is_round(top):
         times = 100
     else:

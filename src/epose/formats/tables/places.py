@@ -92,7 +92,7 @@ class Places:
 
     def called_depot(self, loads: np.ndarray | None) -> list[int]:
         """The rows that say no more than Depot or Warehouse, and have no load."""
-        loaded = np.flatnonzero(loads > 0) if loads is not None else []
+        loaded = np.flatnonzero([] if loads is None else loads > 0)
         rows = np.setdiff1d(np.arange(len(self.ids)), loaded, assume_unique=True).tolist()
         return sorted({r for own in self.labels for r in rows if own[r].lower() in _ONLY_DEPOT})
 

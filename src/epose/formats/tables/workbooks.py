@@ -18,6 +18,9 @@ UNCALCULATED = "#UNCALCULATED"
 
 _HIDDEN_ROW = re.compile(rb' hidden="(?:1|true)"[^<>]*(?<!/)><(?:\w+:)?c ')
 _HIDDEN_ODS_ROW = re.compile(rb'<table:table-row [^>]*table:visibility="(?:collapse|filter)"')
+# In an xls file: the record that starts a worksheet, and that of a row, up to its flags.
+_XLS_SHEET = b"\x09\x08\x10\x00\x00\x06\x10\x00"
+_XLS_ROW = re.compile(rb"(?s)\x08\x02\x10\x00.{12}(.)")
 _FORMULA = re.compile(
     rb'<c r="([A-Z]+)(\d+)"([^>]*)><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v>([^<]*)</v>|<v ?/>)?'
 )
@@ -30,12 +33,17 @@ def workbook_sheets(content: bytes) -> list[Sheet]:
     try:
         markup, is_stale = _markup(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        hidden_rows = {name: _hidden_rows(own) for name, own in markup.items()}
+        if content.startswith(WORKBOOK_STARTS[1]):
+            counts = map(_hidden_xls_rows, content.split(_XLS_SHEET)[1:])
+            hidden_rows = dict(zip((sheet.name for sheet in sheets), counts, strict=False))
         return [
             _sheet(book, content, sheet.name, markup.get(sheet.name, b""), is_stale)._replace(
-                is_hidden=sheet.visible != SheetVisibleEnum.Visible
+                is_hidden=sheet.visible != SheetVisibleEnum.Visible,
+                hidden_rows=hidden_rows.get(sheet.name, 0),
             )
-            for sheet in book.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet
+            for sheet in sheets
         ]
     except (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, KeyError) as e:
         raise InputError(f"not a readable spreadsheet ({e})") from None
@@ -58,9 +66,16 @@ def _sheet(book: Any, content: bytes, name: str, markup: bytes, is_stale: bool) 
     return Sheet(
         [Row(line, cells + [""] * (width - len(cells))) for line, cells in sorted(rows.items())],
         name=name,
-        hidden_rows=len(_HIDDEN_ROW.findall(markup)) + len(_HIDDEN_ODS_ROW.findall(markup)),
         merged=tuple((left, top + 1, end + 1) for (top, left), (end, _) in merged if end > top),
     )
+
+
+def _hidden_rows(markup: bytes) -> int:
+    return len(_HIDDEN_ROW.findall(markup)) + len(_HIDDEN_ODS_ROW.findall(markup))
+
+
+def _hidden_xls_rows(records: bytes) -> int:
+    return sum(bool(ord(flags) & 0x20) for flags in _XLS_ROW.findall(records))
 
 
 def _filled(grid: Iterable[Sequence[Any]]) -> dict[int, list[str]]:
