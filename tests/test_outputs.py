@@ -20,7 +20,9 @@ HOSTILE = "name,lat,lon\n" + "".join(
 OPTIONS = {"deliveries.csv": ["--capacity", 20], "streets.csv": ["--capacity", 20]}
 
 
-@pytest.mark.parametrize("example", sorted(path.name for path in EXAMPLES.glob("*.*")))
+@pytest.mark.parametrize(
+    "example", sorted(path.name for path in EXAMPLES.glob("*.*") if path.suffix != ".py")
+)
 def test_every_example_is_solved_saved_drawn_and_checked(example, cli):
     given = [EXAMPLES / example, *OPTIONS.get(example, [])]
     outputs = ["--out", "x.json", "--out", "x.csv", "--plot", "x.png"]

@@ -120,7 +120,7 @@ def check(
     instance, checked, faults = verdict
     tell(*instance.notes)
     outcome = "Not valid" if faults else "Valid"
-    cost = checked.cost if instance.rules is None else f"{checked.cost:.10g}"
+    cost = f"{checked.cost:.10g}" if instance.rules and instance.geographic else checked.cost
     lines = [f"{outcome}: cost {cost}, {len(checked.routes)} route(s)", *checked.notes]
     if instance.rules is not None:
         lines += plan_lines(instance, replace(checked, unserved=[]) if faults else checked)
