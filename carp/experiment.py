@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,6 +51,7 @@ def run_all(
     workers: int,
 ) -> Runs:
     """Make the runs that `folder` lacks, and return them all."""
+    instances = _told_apart(instances)
     _claim(folder, protocol, instances)
     jobs = [Job(i, method, k) for i in instances for method in methods for k in range(runs)]
     missing = [job for job in jobs if not job.path(folder).exists()]
@@ -64,6 +66,17 @@ def run_all(
         by_method = found.setdefault(job.instance.name, {})
         by_method.setdefault(job.method, []).append(_read_json(job.path(folder)))
     return found
+
+
+def _told_apart(instances: Sequence[Instance]) -> list[Instance]:
+    """Instances made from arrays share a name, so those get their position in the list too."""
+    counts = Counter(instance.name for instance in instances)
+    return [
+        replace(one, name=f"{one.name}-{number}")
+        if counts[one.name] > 1 and not one.source
+        else one
+        for number, one in enumerate(instances, 1)
+    ]
 
 
 def _run(solve: Callable[..., Any], job: Job, protocol: Protocol, index: int) -> tuple[int, dict]:
@@ -131,6 +144,12 @@ def _digest(instance: Instance) -> str:
     content = b"|".join(
         np.asarray(value, float).tobytes() for value in numbers if value is not None
     )
+    if instance.rules is not None:
+        legs = getattr(instance, "road_legs", None)
+        parts = [getattr(instance.rules, field.name) for field in fields(instance.rules)]
+        parts += [getattr(instance, "durations", None), legs and legs.metres, legs and legs.seconds]
+        for part in parts:
+            content += part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode()
     return hashlib.sha256(instance.problem.encode() + content).hexdigest()
 
 

@@ -16,7 +16,7 @@ from epose import jit
 
 FOLDERS = ("conf", "datamodules", "lit_models", "carp")
 LAYERS = """
-    errors system jit_linking jit tuning problem roads streets formats tasks plots tracking search
+    errors system jit tuning problem roads streets formats tasks plots tracking search
     carp envs policy conf datamodules lit_models sweeps solving api cli __init__ __main__
 """.split()  # noqa: SIM905
 
@@ -123,3 +123,18 @@ def test_kernels_run_where_no_cache_can_be_written(monkeypatch, capsys):
         assert doubled(4) == 8
     assert doubled.stats.cache_path is None
     assert "NUMBA_CACHE_DIR" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("damage", [b"", b"\0" * 64, b"\x80\x05\x95"])
+def test_a_damaged_cache_heals_itself(monkeypatch, pattern, damage):
+    def tripled(number):
+        return 3 * number
+
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(Path("cache").resolve()))
+    jit.kernel(tripled)(1)
+    (file,) = Path("cache").rglob(pattern)
+    file.write_bytes(damage)
+    compiled, loaded = jit.kernel(tripled), jit.kernel(tripled)
+    assert (compiled(2), loaded(3)) == (6, 9)
+    assert [len(kernel.stats.cache_hits) for kernel in (compiled, loaded)] == [0, 1]

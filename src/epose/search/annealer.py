@@ -3,18 +3,20 @@
 import numpy as np
 
 from epose.search.annealing import anneal, working_plan
-from epose.search.construction import filled_plan, greedy_plan, savings_plan
+from epose.search.construction import filled_plan, greedy_plan, packed_plan, savings_plan
 from epose.search.parameters import Moves, Schedule
 from epose.search.plan_loading import load_plan
-from epose.search.rewriting import Scratch, empty_scratch
-from epose.search.routes import Routes, empty_routes
+from epose.search.rewriting import empty_scratch
+from epose.search.routes import empty_routes
 from epose.search.segments import empty_segments
 from epose.tasks.costs import total_cost
 from epose.tasks.definition import DEPOT, Plan, Tasks
-from epose.tasks.neighbours import nearest_tasks, typical_gap
+from epose.tasks.neighbours import has_shortcuts, nearest_tasks, typical_gap
 from epose.tasks.random import random_state
 
 _PENALTY_RANGE = 1e7
+_PACK_AT = 0.35  # a run that has not fitted the fleet by then starts again from a tight packing
+_NONE_WAITING = np.zeros((0, 2), np.int64)
 
 
 class FleetProblem:
@@ -33,6 +35,7 @@ class FleetProblem:
         if tasks.splittable and used > (vehicles or used):
             self.start = filled_plan(tasks, self.start.arcs)
         self.route_count = min(vehicles or 2**62, used + 2 + used // 10)
+        self.has_shortcuts = has_shortcuts(tasks, self.neighbours)
         self.scale = typical_gap(tasks, self.neighbours) or total_cost(tasks, self.start.arcs) or 1
 
     def usual_penalties(self) -> dict[str, float]:
@@ -62,7 +65,9 @@ class Annealer:
         redirects = bool(self.tasks.two_way.any())
         slack = moves.slack * problem.scale * (redirects or problem.refits)
         self.moves, self.schedule = (
-            moves._replace(slack=float(slack), redirects=redirects),
+            moves._replace(
+                slack=float(slack), redirects=redirects, has_shortcuts=problem.has_shortcuts
+            ),
             schedule,
         )
         self.random = random_state(generator)
@@ -78,6 +83,9 @@ class Annealer:
         # A large solution takes so long to repair that steering overshoots: its limits stay hard.
         self._set_softness(len(self.problem.all_tasks) <= self.schedule.soft_up_to)
         self.restart(self.problem.start)
+        self.has_fitted = bool(self.best_cost < np.inf)
+        if not self.has_fitted:  # hard limits leave no way out of such a start
+            self._set_softness(True)
 
     def _set_softness(self, is_soft: bool) -> None:
         """Soft limits may be broken on the way, at a price that is steered."""
@@ -94,6 +102,10 @@ class Annealer:
     def best_cost(self) -> float:
         return self.tasks.service_cost + self.ledger["best_cost"]
 
+    def figures(self) -> tuple[float, float]:
+        """The working and the best cost, without what only ranks partial or uneven plans."""
+        return self.cost, self.best_cost
+
     def working(self) -> Plan:
         return Plan(*map(np.array, working_plan(self.tasks, self.state)))
 
@@ -108,17 +120,23 @@ class Annealer:
         """Go on from `plan` and the `unplaced` units, ruining only around the tasks in `focus`."""
         self.ledger["best_cost"], self.iterations = np.inf, 0
         self.focus = self.problem.all_tasks if focus is None else focus
-        unplaced = np.full(len(self.tasks.demand), -1) if unplaced is None else unplaced
-        load_plan(*self._workspace(), plan, unplaced, self.problem.order)
-        self.working()
+        left_over = np.full(len(self.tasks.demand), -1) if unplaced is None else unplaced.copy()
+        load_plan(self.tasks, self.state, self.scratch, plan, left_over)
+        waiting = self.problem.order[left_over[self.problem.order] >= 0]
+        self._anneal(np.column_stack([waiting, left_over[waiting]]), 0.0, 0)
 
     def follow(self, progress: float, stage: float) -> None:
         """Learn how far the whole run has come, and the present annealing."""
+        self.has_fitted |= bool(self.best_cost < np.inf)
+        if not self.has_fitted and progress >= _PACK_AT:
+            self.has_fitted, iterations = True, self.iterations
+            if packed := packed_plan(self.tasks, self.problem.start.arcs, self.problem.route_count):
+                self.restart(packed)
+                self.iterations = iterations
 
     def run(self, count: int, temperature: float) -> None:
         """`temperature` is in units of the typical gap."""
-        heat = float(temperature * self.problem.scale)
-        violations = anneal(*self._workspace(), self.focus, heat, self.iterations, count)
+        violations = self._anneal(_NONE_WAITING, float(temperature * self.problem.scale), count)
         self.iterations += count
         if self.is_soft:
             self._steer_penalties([violating / count for violating in violations])
@@ -130,6 +148,6 @@ class Annealer:
             steered = self.ledger[name] * np.exp(schedule.penalty_gain * excess)
             self.ledger[name] = min(max(steered, usual / 100), usual * _PENALTY_RANGE)
 
-    def _workspace(self) -> tuple[Tasks, np.ndarray, Routes, Scratch, Moves, np.ndarray]:
-        neighbours = self.problem.neighbours
-        return self.tasks, neighbours, self.state, self.scratch, self.moves, self.random
+    def _anneal(self, waiting: np.ndarray, heat: float, count: int) -> tuple[int, int, int]:
+        workspace = self.problem.neighbours, self.state, self.scratch, self.moves, self.random
+        return anneal(self.tasks, *workspace, waiting, self.focus, heat, self.iterations, count)

@@ -9,9 +9,9 @@ from epose.search.evaluators import balance_term
 from epose.search.exchanges import sweep
 from epose.search.parameters import Moves
 from epose.search.recreate import recreate
-from epose.search.refitting import after_recreate, after_ruin
+from epose.search.refitting import after_recreate, after_ruin, recall
 from epose.search.rewriting import Scratch
-from epose.search.routes import Routes, write_plan
+from epose.search.routes import Routes, owe, write_plan
 from epose.search.ruin import ruin
 from epose.tasks.definition import Tasks
 from epose.tasks.random import uniform
@@ -25,14 +25,22 @@ def anneal(
     scratch: Scratch,
     moves: Moves,
     random: np.ndarray,
+    waiting: np.ndarray,
     focus: np.ndarray,
     temperature: float,
     first: int,
     count: int,
 ) -> tuple[int, int, int]:
-    """Run iterations first..first + count. Returns how many ended overloaded, overlong and late."""
+    """Insert the `waiting` rows of a task and its units, then run iterations first..first + count.
+
+    Returns how many ended overloaded, overlong and late.
+    """
     ledger = state.ledger
     revalue(tasks, state)
+    for row in range(len(waiting)):
+        recall(tasks, state, waiting[row, 0])
+        owe(state, waiting[row, 0], waiting[row, 1])
+        settle(tasks, state, recreate(tasks, neighbours, state, moves, random, np.inf))
     overloaded = overlong = late = 0
     period = max(1, int(moves.exchange_every * len(neighbours)))
     for iteration in range(first, first + count):
@@ -44,7 +52,8 @@ def anneal(
             after_ruin(tasks, neighbours, state, moves, random)
             slack = moves.slack
             # Where a ruin has taken away shortcuts, insertions can lower the value again.
-            hopeless = threshold + slack if ledger.value <= threshold + slack else np.inf
+            is_inflated = moves.has_shortcuts and ledger.value > threshold + slack
+            hopeless = np.inf if is_inflated else threshold + slack
             complete = recreate(tasks, neighbours, state, moves, random, hopeless)
             if complete and slack and ledger.value != ledger.accepted_value:
                 if moves.redirects:

@@ -54,6 +54,20 @@ def filled_plan(tasks: Tasks, routes: np.ndarray) -> Plan:
     return Plan(*map(np.array, zip(*steps, (DEPOT, 0), strict=True)))
 
 
+def packed_plan(tasks: Tasks, routes: np.ndarray, vehicles: int) -> Plan | None:
+    """First-fit decreasing, if that fits the fleet. Each route keeps the order of `routes`."""
+    arcs = routes[routes != DEPOT]
+    demand = tasks.demand[arcs // 2]
+    room, route_of = np.full(vehicles, tasks.capacity), np.empty(len(arcs), int)
+    for position in np.argsort(-demand, kind="stable"):
+        route_of[position] = route = (room >= demand[position]).argmax()
+        room[route] -= demand[position]
+    if tasks.splittable or room.min() < 0:
+        return None
+    ends = np.bincount(route_of).cumsum()
+    return Plan.unsplit(tasks, np.insert(arcs[np.argsort(route_of, kind="stable")], ends, DEPOT))
+
+
 def _join_fragments(tasks: Tasks, neighbours: np.ndarray | None, depot_weight: float) -> np.ndarray:
     """Routes, from joins ranked by their length minus `depot_weight` times the legs they spare."""
     ports = np.arange(2 * len(tasks.demand))

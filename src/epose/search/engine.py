@@ -31,6 +31,7 @@ class Run(Protocol):
     def cost(self) -> float: ...
     @property
     def best_cost(self) -> float: ...
+    def figures(self) -> tuple[float, float]: ...
     def working(self) -> Plan: ...
     def best(self) -> Plan | None: ...
     def adopt(self, plan: Plan) -> None: ...
@@ -96,7 +97,8 @@ class _Worker:
 
     def publish(self) -> None:
         """Other threads read these, since the run itself may be half-way through a change."""
-        self.cost, self.best_cost = float(self.run.cost), float(self.run.best_cost)
+        self.rank = float(self.run.best_cost)
+        self.cost, self.best_cost = map(float, self.run.figures())
 
     def work_until(self, goal: float, observe: Callable[[float], None] = lambda _: None) -> None:
         limit = self.budget.iterations
@@ -162,6 +164,6 @@ def _follow_leader(runs: Sequence[Run]) -> None:
 def _record(workers: Sequence[_Worker], budget: Budget) -> Record:
     record = budget.moment(sum(worker.done for worker in workers) // len(workers))
     record["cost"] = min(worker.cost for worker in workers)
-    if (best := min(worker.best_cost for worker in workers)) < np.inf:
+    if (best := min(workers, key=lambda worker: worker.rank).best_cost) < np.inf:
         record["best"] = best
     return record

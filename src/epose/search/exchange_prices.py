@@ -4,6 +4,10 @@ Both cut the links after `first` and after `second`. In an exchange that leaves 
 tails: each head takes the other's tail, or the heads join each other, and so do the tails.
 """
 
+from typing import NamedTuple
+
+import numpy as np
+
 from epose.jit import helper, inline
 from epose.search.evaluators import by_evaluator, penalty, room_on, route_value, surcharge
 from epose.search.rewriting import Scratch
@@ -11,6 +15,15 @@ from epose.search.routes import Routes
 from epose.search.segments import joined, try_visits, work_out_around
 from epose.tasks.definition import Tasks
 from epose.tasks.distances import distance
+
+
+class Join(NamedTuple):
+    """A route: a head, then backwards what lies strictly between two visits, then a tail."""
+
+    head: int
+    after: int
+    stop: int
+    tail: int
 
 
 @inline
@@ -85,49 +98,42 @@ def _ruled_exchange_pays(
     if estimate >= allowance:
         return False
     limit = allowance + route_value(tasks, ledger, one) + route_value(tasks, ledger, other)
-    return _exchanged_value(tasks, state, first, second, head_to_head, used, limit) < limit
-
-
-@helper
-def _exchanged_value(
-    tasks: Tasks,
-    state: Routes,
-    first: int,
-    second: int,
-    head_to_head: bool,
-    used: tuple[bool, bool],
-    limit: float,
-) -> float:
-    visits, value = state.visits, 0.0
-    one, other = visits[first].route, visits[second].route
-    if used[0]:
-        stretch = (other, visits[second].next) if head_to_head else (second, second)
-        value += _joined_value(
-            tasks, state, first, stretch, one if head_to_head else visits[second].next, head_to_head
+    # With more than this, lateness alone eats up the gain.
+    most_warp = (allowance - estimate) / ledger.time_penalty
+    if ledger.breach_penalty:
+        most_warp = 0.0
+    after_first, after_second = visits[first].next, visits[second].next
+    depot, other_depot = visits[first].route, visits[second].route
+    if head_to_head:
+        joins = (
+            Join(first, other_depot, after_second, depot),
+            Join(other_depot, first, depot, after_second),
         )
-    if used[1] and value < limit:
-        stretch = (first, one) if head_to_head else (first, first)
-        head, tail = (other, visits[second].next) if head_to_head else (second, visits[first].next)
-        value += _joined_value(tasks, state, head, stretch, tail, head_to_head)
-    return value
+    else:
+        joins = (
+            Join(first, first, after_first, after_second),
+            Join(second, first, after_first, after_first),
+        )
+    for number in range(2):
+        if used[number] and limit > 0:
+            limit -= _joined_value(tasks, state, joins[number], most_warp)
+    return limit > 0
 
 
 @helper
-def _joined_value(
-    tasks: Tasks, state: Routes, head: int, stretch: tuple[int, int], tail: int, reverses: bool
-) -> float:
-    """Of the head up to a visit, what lies within `stretch` backwards, and any route's tail."""
-    depot, tail_depot = state.visits[head].route, state.visits[tail].route
-    kind, slot = state.routes[depot].kind, head
+def _joined_value(tasks: Tasks, state: Routes, join: Join, most_warp: float) -> float:
+    head, tail, visits = join.head, join.tail, state.visits
+    depot, tail_depot = visits[head].route, visits[tail].route
+    kind = state.routes[depot].kind
     is_alike = state.routes[tail_depot].kind == kind
-    work_out_around(tasks, state, head, tail if is_alike else depot)
-    if reverses:
-        slot = try_visits(tasks, state, kind, slot, stretch[0], stretch[1], True)
+    end = tail if is_alike else depot
+    work_out_around(tasks, state, head, end)
+    head = try_visits(tasks, state, kind, head, join.after, join.stop, True, most_warp)
     if not is_alike:  # the tail was worked out for another vehicle
-        slot = try_visits(tasks, state, kind, slot, state.visits[tail].prev, tail_depot, False)
-    return route_value(
-        tasks, state.ledger, joined(tasks, state, kind, slot, tail if is_alike else depot)
-    )
+        head = try_visits(tasks, state, kind, head, visits[tail].prev, tail_depot, False, most_warp)
+    if state.segments.heads.slots[head].warp > most_warp:
+        return np.inf
+    return route_value(tasks, state.ledger, joined(tasks, state, kind, head, end))
 
 
 @inline
@@ -137,12 +143,13 @@ def _summed_reversal_pays(tasks: Tasks, state: Routes, first: int, second: int) 
 
 @inline
 def _ruled_reversal_pays(tasks: Tasks, state: Routes, first: int, second: int) -> bool:
-    if not _summed_reversal_pays(tasks, state, first, second):
+    change, ledger = _relink_cost(tasks, state, first, second, True), state.ledger
+    if change >= 0:
         return False
     route, tail = state.routes[state.visits[first].route], state.visits[second].next
-    return _joined_value(tasks, state, first, (first, tail), tail, True) < route_value(
-        tasks, state.ledger, route
-    )
+    gain = surcharge(ledger, route) - change * tasks.rules.vehicles[route.kind].distance_cost
+    value = _joined_value(tasks, state, Join(first, first, tail, tail), gain / ledger.time_penalty)
+    return value < route_value(tasks, ledger, route)
 
 
 exchange_pays = by_evaluator(_summed_exchange_pays, _ruled_exchange_pays)

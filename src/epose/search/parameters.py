@@ -16,6 +16,7 @@ class Moves(NamedTuple):
     # gaps of being accepted. `Annealer` turns it into a cost for the kernels.
     slack: float = 4.0
     redirects: bool = False  # some tasks have two directions
+    has_shortcuts: bool = False  # going by way of a task may be shorter than going straight
     neighbours: int = 20  # a task is tried beside this many of its nearest
     short_route: int = 25  # a ruined route up to this size is searched in full
     other_routes: int = 30  # unruined routes that are checked for room, per task
@@ -24,8 +25,9 @@ class Moves(NamedTuple):
     exchange_neighbours: int = 8
     # These matter under rules only.
     window_orders: int = 0  # weight, against 11 for the rest, of reinserting by time windows
+    emptying_chance: float = 0.0  # that the smallest ruined route loses all its visits
     recalled: int = 20  # declined jobs among up to so many neighbours of the ruin are offered again
-    prize_noise: float = 2.0  # at most, as a share of an optional job's prize
+    prize_noise: float = 15.0  # the most by which an iteration overrates prizes, as a factor
     opening_chance: float = 0.0  # that the first job put back gets a vehicle of its own
     vehicle_blink: float = 0.3  # chance of overlooking a vehicle type for a new route
     retype_chance: float = 0.0  # that a ruined route tries another vehicle type
@@ -55,9 +57,17 @@ class Schedule(NamedTuple):
     squeeze: float = 0.05  # how far below the best longest duration a balancing run starts to aim
 
 
-RULED_SCHEDULE = Schedule()
+RULED_SCHEDULE = Schedule(hottest=5.0, coldest=0.1)
 
 
 def ruled_moves(is_timed: bool, is_mixed: bool) -> Moves:
     """For instances with rules, which may have time windows, and several types of vehicle."""
-    return Moves(window_orders=3 * is_timed, opening_chance=0.01, retype_chance=0.05 * is_mixed)
+    moves = Moves(opening_chance=0.03, emptying_chance=0.05, retype_chance=0.1 * is_mixed)
+    if is_timed:
+        plain_strings = moves._replace(
+            strings=2.3, max_string=8.0, keep_chance=0.0, stray_chance=0.0
+        )
+        return plain_strings._replace(
+            window_orders=18, neighbours=36, other_routes=3, blink=0.01, stay_near=0.5
+        )
+    return moves

@@ -3,34 +3,21 @@
 import numpy as np
 
 from epose.jit import inline, kernel, unsigned
-from epose.search.edits import settle
 from epose.search.evaluators import by_evaluator
-from epose.search.parameters import Moves
-from epose.search.recreate import recreate
-from epose.search.refitting import recall
 from epose.search.rewriting import Scratch, accept_all, rewrite_route
-from epose.search.routes import UNROUTED, Routes, free_visit, owe, set_arc
+from epose.search.routes import UNROUTED, Routes, free_visit, set_arc
 from epose.search.vehicles import set_vehicle
 from epose.tasks.definition import DEPOT, Plan, Tasks
 
 
 @kernel
 def load_plan(
-    tasks: Tasks,
-    neighbours: np.ndarray,
-    state: Routes,
-    scratch: Scratch,
-    moves: Moves,
-    random: np.ndarray,
-    plan: Plan,
-    unplaced: np.ndarray,
-    order: np.ndarray,
+    tasks: Tasks, state: Routes, scratch: Scratch, plan: Plan, left_over: np.ndarray
 ) -> None:
-    """Take `plan`'s routes. Then insert, in `order`, the `unplaced` and any beyond the fleet."""
+    """Take `plan`'s routes. What those beyond the fleet deliver is added to `left_over` (T,)."""
     for index in range(len(state.visits)):
         visit = state.visits[index]
         visit.route = visit.prev = visit.next = index if index < len(state.routes) else UNROUTED
-    left_over = unplaced.copy()
     route = first = 0
     for last in range(len(plan.arcs)):
         if plan.arcs[last] != DEPOT:
@@ -49,11 +36,6 @@ def load_plan(
         _take_vehicle(tasks, state, unused, 0)
         _load_route(tasks, state, scratch, unused, plan.arcs[:0], plan.amounts[:0])
     accept_all(tasks, state)
-    for task in order:
-        if left_over[task] >= 0:
-            recall(tasks, state, task)
-            owe(state, task, left_over[task])
-            settle(tasks, state, recreate(tasks, neighbours, state, moves, random, np.inf))
 
 
 @inline

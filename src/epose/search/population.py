@@ -31,6 +31,7 @@ class FleetRun:
         self.parent: int | None = None  # of the child that is being annealed
         self.length = np.inf  # of the present annealing, if it is one of several
         self.fallback = Member(np.inf, self.problem.start)
+        self.shown_best = np.inf
 
     @property
     def cost(self) -> float:
@@ -39,6 +40,12 @@ class FleetRun:
     @property
     def best_cost(self) -> float:
         return min(self.annealer.best_cost, *(m.cost for m in (self.fallback, *self.members)))
+
+    def figures(self) -> tuple[float, float]:
+        cost, best = self.annealer.figures()
+        if self.annealer.best_cost <= self.best_cost:
+            self.shown_best = best
+        return cost if self.parent is None else self.shown_best, self.shown_best
 
     def working(self) -> Plan:
         return (self.parent is not None and self.best()) or self.annealer.working()

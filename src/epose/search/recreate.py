@@ -29,7 +29,7 @@ def recreate(
         while state.owed[task] >= 0:
             if state.ledger.value > threshold:
                 return False
-            _put_back(tasks, neighbours, state, moves, random, task)
+            _put_back(tasks, neighbours, state, moves, random, task, threshold - state.ledger.value)
     return state.ledger.value <= threshold
 
 

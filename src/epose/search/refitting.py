@@ -3,7 +3,8 @@
 import numpy as np
 
 from epose.jit import helper, inline, signed
-from epose.search.evaluators import with_rules
+from epose.search.edits import remove
+from epose.search.evaluators import room_on, with_rules
 from epose.search.parameters import Moves
 from epose.search.reloads import add_best_reload, drop_reloads
 from epose.search.routes import UNROUTED, Routes, owe
@@ -33,10 +34,11 @@ def after_ruin(
             recall(tasks, state, task)
             owe(state, task, tasks.demand[task])
     if ledger.changed_routes and uniform(random) < moves.retype_chance:
-        index = signed(state.changed_routes[below(random, ledger.changed_routes)])
-        kind = below(random, len(rules.vehicles))
-        if is_free(tasks, state, kind) and change_with(tasks, state, index, kind) < np.inf:
-            change_vehicle(tasks, state, index, kind)
+        _retype(
+            tasks, state, random, signed(state.changed_routes[below(random, ledger.changed_routes)])
+        )
+    if ledger.changed_routes and uniform(random) < moves.emptying_chance:
+        _empty_smallest(tasks, state, moves)
     for changed in state.changed_routes[: ledger.changed_routes]:
         route, accepted, index = (
             state.routes[changed],
@@ -51,6 +53,42 @@ def after_ruin(
         while route.overload > accepted.overload or route.lateness > accepted.lateness:
             if not add_best_reload(tasks, state, random, moves.blink, index):
                 break
+
+
+@inline
+def _retype(tasks: Tasks, state: Routes, random: np.ndarray, index: int) -> None:
+    """Give a route a random type. If none of that type is free, another route swaps with it."""
+    own, kind, lender = state.routes[index].kind, below(random, len(tasks.rules.vehicles)), -1
+    if kind == own or change_with(tasks, state, index, kind) == np.inf:
+        return
+    if not is_free(tasks, state, kind):
+        lender = below(random, len(state.routes))
+        while state.routes[lender].kind != kind or not state.routes[lender].size:
+            lender = (lender + 1) % len(state.routes)
+        if not state.routes[index].size or change_with(tasks, state, lender, own) == np.inf:
+            return
+        change_vehicle(tasks, state, lender, own)
+    change_vehicle(tasks, state, index, kind)
+    for changed in (index, lender):
+        forwards = uniform(random) < 0.5
+        while changed >= 0 and room_on(tasks, state.routes[changed]) < 0:
+            depot = state.visits[changed]
+            _take_out(tasks, state, depot.next if forwards else depot.prev)
+
+
+@inline
+def _empty_smallest(tasks: Tasks, state: Routes, moves: Moves) -> None:
+    smallest = state.changed_routes[0]
+    for index in state.changed_routes[: state.ledger.changed_routes]:
+        if state.routes[index].size < state.routes[smallest].size:
+            smallest = index
+    while 0 < state.routes[smallest].size <= moves.short_route:
+        _take_out(tasks, state, state.visits[smallest].next)
+
+
+@helper
+def _take_out(tasks: Tasks, state: Routes, index: int) -> None:
+    remove(tasks, state, index)
 
 
 @with_rules

@@ -1,8 +1,8 @@
 """A problem with rules, and an annealer on it.
 
 Under hard limits a job that fits nowhere is declined, so every solution is a feasible plan, though
-perhaps a partial one. The first plan is built that way. Soft limits then find better ones, and a
-run that has not served all required work by its middle goes back to hard limits.
+perhaps a partial one. The first plan is built that way. Small problems are then annealed under soft
+and hard limits in turn. Large ones go soft only for a while, if required work is still left out.
 """
 
 import numpy as np
@@ -11,15 +11,16 @@ from epose.search.annealer import Annealer, FleetProblem
 from epose.search.construction import greedy_plan
 from epose.search.parameters import RULED_SCHEDULE, Moves, Schedule, ruled_moves
 from epose.tasks.definition import DEPOT, Plan, Tasks
-from epose.tasks.neighbours import nearest_tasks, typical_gap
+from epose.tasks.neighbours import has_shortcuts, nearest_tasks, typical_gap
 from epose.tasks.plans import route_slices
-from epose.tasks.timely_neighbours import by_timeliness, usual_pace
+from epose.tasks.ruled_neighbours import by_suitability, usual_pace
 
 _NEIGHBOURS = 64
-_CANDIDATES = 3  # per neighbour, where time windows decide among them
+_CANDIDATES = 3  # per neighbour, where skills decide among them
 _HARD_PENALTY = 1e3  # times the usual; the price of a breach does the rest
 _BREACH = 10  # times the highest prize
-_HARDEN_AT = 0.5
+_FIRST_PRIZE_FACTOR = 100.0
+_SOFT_WHILE_SHORT = 0.2, 0.55  # the part of a run in which left-out work makes the limits soft
 _MOVE_COST = 2.0  # typical gaps, for a job that leaves its given vehicle
 _LONGEST_WEIGHT = 1e3  # the longest duration, against the cost
 
@@ -30,28 +31,26 @@ class RuledProblem(FleetProblem):
     ) -> None:
         rules, self.tasks = tasks.rules, tasks
         self.all_tasks = np.arange(1, rules.first_site)
-        jobs = _jobs_alone(tasks)
+        jobs, vehicles = _jobs_alone(tasks), rules.vehicles
         self.is_timed = bool(np.isfinite(rules.tasks["closes"][self.all_tasks]).any())
-        near = nearest_tasks(
-            jobs, self.all_tasks, _NEIGHBOURS * (_CANDIDATES if self.is_timed else 1)
-        )
+        has_skills = bool(np.isinf(rules.assignment[:, self.all_tasks]).any())
+        near = nearest_tasks(jobs, self.all_tasks, _NEIGHBOURS * (_CANDIDATES if has_skills else 1))
         near = np.vstack([near[:1], near])
         self.order = greedy_plan(jobs, near).arcs[:-1] // 2
-        self.neighbours = (by_timeliness(tasks, near) if self.is_timed else near)[
-            :, :_NEIGHBOURS
-        ].copy()
         self.pace = usual_pace(tasks, near)
-        vehicles = rules.vehicles
-        self.rate = (
-            float((vehicles["distance_cost"] + vehicles["time_cost"] * self.pace).mean()) or 1.0
-        )
+        if self.is_timed or has_skills:
+            near = by_suitability(tasks, near)
+        self.neighbours = near[:, :_NEIGHBOURS].copy()
+        rates = vehicles["distance_cost"] + vehicles["time_cost"] * self.pace
+        self.rate = float(rates.mean()) or 1.0  # per unit of distance
         gap = typical_gap(jobs, self.neighbours) or float(tasks.duration.mean()) or 1.0
         self.scale = self.rate * gap
+        self.has_shortcuts = has_shortcuts(jobs, self.neighbours)
         self.refits = len(vehicles) > 1 or bool(vehicles["reloads"].any())
         if keeps_given:
             self._price_moves(given)
         self.route_count = min(int(vehicles["count"].sum()), len(self.all_tasks))
-        self.start, self.ceiling, self.longest_weight = given, np.inf, 0.0
+        self.start, self.longest_weight = given, 0.0
         self._build(generator)
 
     def _price_moves(self, given: Plan) -> None:
@@ -63,7 +62,7 @@ class RuledProblem(FleetProblem):
 
     def _build(self, generator: np.random.Generator) -> None:
         builder, given = RuledAnnealer(self, generator, RULED_SCHEDULE), self.start
-        self.start = builder.completed(given)
+        self.start = builder.best_start(given)
         if self.tasks.rules.balance and len(self.start.arcs):
             routes = builder.state.routes
             if total := routes["elapsed"].sum():
@@ -106,11 +105,10 @@ class RuledAnnealer(Annealer):
     def _begin(self) -> None:
         self.ledger["longest_weight"], self.ledger["prize_factor"] = self.problem.longest_weight, 1
         self.ledger["ceiling_penalty"] = self.usual_penalties["time_penalty"]
+        self.is_small = len(self.problem.all_tasks) <= self.schedule.soft_up_to
+        self.has_served_all, self.annealings = False, 0
         self._set_softness(False)
         self.restart(self.problem.start)
-        self.has_served_all = self._serves_all()
-        is_small = len(self.problem.all_tasks) <= self.schedule.soft_up_to
-        self._set_softness(is_small or not self.has_served_all)
 
     def _set_softness(self, is_soft: bool) -> None:
         super()._set_softness(is_soft)
@@ -123,13 +121,32 @@ class RuledAnnealer(Annealer):
             for name, usual in self.usual_penalties.items():
                 self.ledger[name] = usual * _HARD_PENALTY
 
-    def _serves_all(self) -> bool:
-        return bool(self.best_cost < self.tasks.rules.required_prize)
+    def figures(self) -> tuple[float, float]:
+        best = self.best_cost - self.problem.longest_weight * self.ledger["best_longest"]
+        required = self.tasks.rules.required_prize
+        return self.cost % required, best % required if best < np.inf else best
+
+    def best_start(self, given: Plan) -> Plan:
+        """One job never justifies a large vehicle, so the smaller ones are held back in turn."""
+        vehicles, starts = self.tasks.rules.vehicles, []
+        counts, sizes = vehicles["count"].copy(), np.unique(vehicles["room"])
+        for smallest in (
+            sizes[:1]
+            if len(given.arcs)
+            else np.unique(np.quantile(sizes, [0, 0.33, 0.67, 1], method="nearest"))
+        ):
+            vehicles["count"] = counts * (vehicles["room"] >= smallest)
+            plan = self.completed(given)
+            vehicles["count"] = counts
+            starts.append((self.completed(plan), self.cost))
+        return min(starts, key=lambda start: start[1])[0]
 
     def completed(self, given: Plan) -> Plan:
         """The routes of `given` that keep the rules, with all other jobs inserted if they fit."""
         moves = self.moves
         self.moves = moves._replace(thorough_chance=1.0, blink=0.0)
+        # The search drops optional jobs more readily than it opens a route that needs many to pay.
+        self.ledger["prize_factor"] = _FIRST_PRIZE_FACTOR if not len(self.problem.start.arcs) else 1
         self._set_softness(False)
         self.restart(given)
         plan, routes = self.working(), self.state.routes[self.state.routes["size"] > 0]
@@ -142,12 +159,19 @@ class RuledAnnealer(Annealer):
         return self.working()
 
     def follow(self, progress: float, stage: float) -> None:
-        self.has_served_all |= self._serves_all()
-        if self.is_soft and progress >= _HARDEN_AT and not self.has_served_all:
-            self._set_softness(False)
-            iterations = self.iterations
-            self.restart(self.best() or self.problem.start)
-            self.iterations = iterations
+        self.has_served_all |= bool(self.best_cost < self.tasks.rules.required_prize)
+        self.annealings += not self.iterations
+        if self.has_served_all:
+            should_be_soft = self.is_small and self.annealings % 2 == 1
+        else:
+            first, last = _SOFT_WHILE_SHORT
+            should_be_soft = (self.is_small or first <= progress) and progress < last
+        if should_be_soft != self.is_soft:
+            iterations, plan = self.iterations, self.best()
+            self._set_softness(should_be_soft)
+            if not should_be_soft and plan is not None:  # the working solution may break limits
+                self.restart(plan, focus=self.focus)
+                self.iterations = iterations
         if self.problem.longest_weight and self.ledger["best_longest"] > 0:
             # Ask for less than the best so far; at the end, only for a cheaper plan as good.
             squeeze = self.schedule.squeeze * max(0.0, 1 - stage / 0.85) ** 2

@@ -13,7 +13,7 @@ from epose.search.reloads import add_reload
 from epose.search.routes import Routes, spare_route
 from epose.search.segments import extend, joined, trial_slot, try_next, work_out
 from epose.search.vehicles import is_free, set_vehicle
-from epose.tasks.definition import Tasks
+from epose.tasks.definition import Tasks, distance_to
 from epose.tasks.distances import distance
 from epose.tasks.random import below, uniform
 from epose.tasks.task_rules import leg_between
@@ -29,8 +29,15 @@ class Offer(NamedTuple):
 
 @inline
 def place_or_decline(
-    tasks: Tasks, neighbours: np.ndarray, state: Routes, moves: Moves, random: np.ndarray, task: int
+    tasks: Tasks,
+    neighbours: np.ndarray,
+    state: Routes,
+    moves: Moves,
+    random: np.ndarray,
+    task: int,
+    affordable: float,
 ) -> None:
+    """An insertion dearer than is `affordable` dooms the iteration, so none is sought."""
     rules, ledger = tasks.rules, state.ledger
     state.owed[task] = -1
     if task >= rules.first_site:
@@ -38,7 +45,8 @@ def place_or_decline(
     prize = rules.tasks[task].prize
     is_required = prize >= rules.required_prize
     # Some jobs are worth a detour only together, so at times each counts for more than its prize.
-    best = decline = Offer(prize if is_required else prize * ledger.prize_factor, -1, 0, 0, False)
+    worth = prize if is_required else prize * ledger.prize_factor
+    best = decline = Offer(min(worth, affordable), -1, 0, 0, False)
     if ledger.opens_route:
         ledger.opens_route = False
         best = _or_new_route(tasks, state, random, task, best, 0.9)
@@ -47,7 +55,12 @@ def place_or_decline(
         listed = list_passing(tasks, state, moves, random, tasks.demand[task], listed)
         best = _cheapest(tasks, state, random, moves.blink, task, listed, decline)
         best = _or_new_route(tasks, state, random, task, best, moves.vehicle_blink)
-    if best.before < 0 and is_required and uniform(random) < moves.thorough_chance:
+    if (
+        best.before < 0
+        and is_required
+        and worth < affordable
+        and uniform(random) < moves.thorough_chance
+    ):
         best = _cheapest(tasks, state, random, 0.0, task, list_all(state), best)
     if best.before < 0:
         ledger.value += prize
@@ -60,7 +73,12 @@ def place_or_decline(
 
 @inline
 def _or_new_route(
-    tasks: Tasks, state: Routes, random: np.ndarray, task: int, best: Offer, blink: float
+    tasks: Tasks,
+    state: Routes,
+    random: np.ndarray,
+    task: int,
+    best: Offer,
+    blink: float,
 ) -> Offer:
     """Try the free vehicle types. Once one can do the job, others may be overlooked."""
     vehicles, spare, chosen = tasks.rules.vehicles, -1, -1
@@ -99,40 +117,46 @@ def _cheapest(
 ) -> Offer:
     """The better of `best` and the positions in the first `listed` of `state.stretches`."""
     rules, ledger, visits, trial = tasks.rules, state.ledger, state.visits, trial_slot(state)
+    breach = ledger.breach_penalty
     for stretch in state.stretches[:listed]:
         index = stretch.start
         route = state.routes[visits[index].route]
         kind = unsigned(route.kind)
         vehicle = rules.vehicles[kind]
         shortfall = max(tasks.demand[task] - max(room_on(tasks, route), 0), 0)
-        fixed = shortfall * ledger.load_penalty + rules.assignment[kind, task]
+        fixed = (
+            shortfall * ledger.load_penalty
+            + breach * (shortfall > 0)
+            + rules.assignment[kind, task]
+        )
         if fixed >= best.price or not (route.size or is_free(tasks, state, kind)):
             continue
         for _ in range(stretch.count):
-            visit = visits[index]
-            following = visits[visit.next].entry
+            before, visit = index, visits[index]
+            index = visit.next
+            following = visits[index].entry
             for arc in range(2 * task, 2 * task + 1 + tasks.two_way[task]):
-                detour = distance(tasks.distances, visit.exit, tasks.entry[arc]) - visit.gap
+                detour = distance_to(tasks, visit.exit, tasks.entry[arc]) - visit.gap
                 detour += distance(tasks.distances, tasks.exit[arc], following)
                 bound = fixed + vehicle.distance_cost * detour
                 if bound >= best.price:
                     continue
-                work_out(tasks, state, index, True)
-                work_out(tasks, state, visit.next, False)
-                later = _least_warp(tasks, state, index, visit.next, arc) - route.lateness
-                if bound + ledger.time_penalty * later >= best.price or uniform(random) < blink:
+                work_out(tasks, state, before, True)
+                work_out(tasks, state, index, False)
+                later = _least_warp(tasks, state, before, index, arc) - route.lateness
+                bound += ledger.time_penalty * later + breach * (later > 0)
+                if bound >= best.price or uniform(random) < blink:
                     continue
-                extend(tasks, state.segments.heads, kind, index, trial, arc, True)
+                extend(tasks, state.segments.heads, kind, before, trial, arc, True)
                 totals, present = (
                     joined(tasks, state, kind, trial, visit.next),
                     route_value(tasks, ledger, route),
                 )
                 price = route_value(tasks, ledger, totals) - present
                 if price < best.price:
-                    best = Offer(price, signed(index), arc, 0, False)
+                    best = Offer(price, signed(before), arc, 0, False)
                 if vehicle.reloads and _reload_may_help(tasks, route, totals):
-                    best = _with_reload(tasks, state, index, arc, present, best)
-            index = visit.next
+                    best = _with_reload(tasks, state, before, arc, present, best)
     return best
 
 

@@ -69,7 +69,12 @@ def empty_segments(tasks: Tasks, state: Routes) -> Segments:
         Side(np.zeros(visits + 1, SEGMENT), np.zeros((visits + 1, dimensions, 2), np.int64))
         for _ in range(2)
     )
-    return Segments(heads, tails, np.zeros(kinds, np.int64), np.arange(routes, dtype=np.uint32))
+    return Segments(
+        heads,
+        tails,
+        np.zeros(kinds, np.int64),
+        np.arange(routes, dtype=np.uint32),
+    )
 
 
 @inline
@@ -243,14 +248,26 @@ def try_next(tasks: Tasks, state: Routes, kind: int, head_slot: int, arc: int) -
 
 @inline
 def try_visits(
-    tasks: Tasks, state: Routes, kind: int, head_slot: int, after: int, stop: int, backwards: bool
+    tasks: Tasks,
+    state: Routes,
+    kind: int,
+    head_slot: int,
+    after: int,
+    stop: int,
+    backwards: bool,
+    most_warp: float,
 ) -> int:
-    """Add the visits strictly between `after` and `stop` to a head. Returns the result's slot."""
+    """Add the visits strictly between `after` and `stop` to a head. Returns the result's slot.
+
+    It stops short once the head is later than `most_warp`.
+    """
     heads, visits = state.segments.heads, state.visits
     index = visits[stop].prev if backwards else visits[after].next
     while index != (after if backwards else stop):
         arc = flipped(tasks, visits[index].arc) if backwards else visits[index].arc
         extend(tasks, heads, kind, head_slot, trial_slot(state), arc, True)
+        if heads.slots[trial_slot(state)].warp > most_warp:
+            return trial_slot(state)
         head_slot, index = (
             trial_slot(state),
             visits[index].prev if backwards else visits[index].next,

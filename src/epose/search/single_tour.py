@@ -88,6 +88,9 @@ class TourRun:
     def cost(self) -> float:
         return self.tour.status["length"]
 
+    def figures(self) -> tuple[float, float]:
+        return self.cost, self.best_cost
+
     def working(self) -> Plan:
         return self._plan(self.tour.order[:: self.tour.status["step"]])
 

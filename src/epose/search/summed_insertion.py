@@ -10,7 +10,7 @@ from epose.search.evaluators import penalty
 from epose.search.parameters import Moves
 from epose.search.positions import list_near, list_passing
 from epose.search.routes import UNROUTED, Routes, note_visit, spare_route
-from epose.tasks.definition import DEPOT, Tasks, link
+from epose.tasks.definition import DEPOT, Tasks, distance_to, link
 from epose.tasks.distances import distance
 from epose.tasks.random import uniform
 
@@ -33,7 +33,13 @@ class Placement(NamedTuple):
 
 @inline
 def deliver(
-    tasks: Tasks, neighbours: np.ndarray, state: Routes, moves: Moves, random: np.ndarray, task: int
+    tasks: Tasks,
+    neighbours: np.ndarray,
+    state: Routes,
+    moves: Moves,
+    random: np.ndarray,
+    task: int,
+    _affordable: float,
 ) -> None:
     """Place what a task is owed or, if it can be split, at least a part of it."""
     free_visit, free_count = 0, 0
@@ -74,10 +80,13 @@ def _best_placement(
 ) -> Placement:
     best = Placement(np.inf, -1, 0)
     for stretch in state.stretches[: list_near(neighbours, state, moves, request.task)]:
-        best = _scan(tasks, state, random, request, stretch.start, stretch.count, best)
+        if stretch.count == 2:  # most are, and the scan of a fixed number is unrolled
+            best = _scan(tasks, state, random, request, stretch.start, 2, best)
+        else:
+            best = _scan(tasks, state, random, request, stretch.start, stretch.count, best)
     least = min(request.amount, 1) if request.may_split else request.amount
     for stretch in state.stretches[: list_passing(tasks, state, moves, random, least, 0)]:
-        best = _scan(tasks, state, random, request, stretch.start, stretch.count, best)
+        best = _scan(tasks, state, random, request, stretch.start, 2, best)
     return _or_new_route(tasks, state, random, request, best)
 
 
@@ -120,7 +129,7 @@ def _scan(
         visit = state.visits[index]
         following = state.visits[visit.next].entry
         for arc in range(2 * task, 2 * task + 1 + tasks.two_way[task]):
-            detour = distance(tasks.distances, visit.exit, tasks.entry[arc]) - visit.gap
+            detour = distance_to(tasks, visit.exit, tasks.entry[arc]) - visit.gap
             detour += distance(tasks.distances, tasks.exit[arc], following)
             if fixed + detour < best.price and uniform(random) >= request.blink:
                 longer = penalty(tasks, ledger, 0, length + detour + tasks.duration[task])

@@ -57,7 +57,7 @@ def _least_change(tasks: Tasks, state: Routes, index: int, kind: int) -> float:
 def change_with(tasks: Tasks, state: Routes, index: int, kind: int) -> float:
     """What another type would add to a route's value; inf if it may not do one of the tasks."""
     ends = try_vehicle(tasks, state, kind)
-    head = try_visits(tasks, state, kind, ends, unsigned(index), unsigned(index), False)
+    head = try_visits(tasks, state, kind, ends, unsigned(index), unsigned(index), False, np.inf)
     value = route_value(tasks, state.ledger, joined(tasks, state, kind, head, ends))
     return value - route_value(tasks, state.ledger, state.routes[index])
 

@@ -59,6 +59,13 @@ def link(tasks: Tasks, before: int, after: int) -> float:
 
 
 @inline
+def distance_to(tasks: Tasks, origin: int, target: int) -> float:
+    """For many origins and one target: a symmetric matrix is read along the target's row."""
+    row, column = (target, origin) if tasks.reversible else (origin, target)
+    return distance(tasks.distances, row, column)
+
+
+@inline
 def flipped(tasks: Tasks, arc: int) -> int:
     """The same task the other way round, if it may be."""
     return arc ^ tasks.two_way[arc >> 1]

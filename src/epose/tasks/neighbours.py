@@ -109,3 +109,17 @@ def _nearest_gaps(tasks: Tasks, neighbours: np.ndarray) -> np.ndarray:
                 gaps[task, found] = gap
                 found += 1
     return gaps
+
+
+@kernel
+def has_shortcuts(tasks: Tasks, neighbours: np.ndarray) -> bool:
+    """Whether some way past a stop is far longer than by way of it, as where roads are missing."""
+    for task in range(1, len(neighbours)):
+        if tasks.entry[2 * task] != tasks.exit[2 * task] or tasks.two_way[task]:
+            continue
+        for before in neighbours[task, :_FEW]:
+            for after in neighbours[task, :_FEW]:
+                by_way = link(tasks, 2 * before, 2 * task) + link(tasks, 2 * task, 2 * after)
+                if link(tasks, 2 * before, 2 * after) > 4 * by_way > 0:
+                    return True
+    return False

@@ -172,9 +172,11 @@ class Translation:
         steps = []
         for route in self.given:
             kind = kind_of[route.vehicle]
-            for task in (task_of[call] for call in route.calls if call in task_of):
+            turns = route.turned or [False] * len(route.calls)
+            for call, turned in zip(route.calls, turns, strict=True):
+                task = task_of.get(call, DEPOT)
                 if np.isfinite(tasks.rules.assignment[kind, task]):
-                    steps.append((2 * task, tasks.demand[task]))
+                    steps.append((2 * task + (turned and tasks.two_way[task]), tasks.demand[task]))
             steps.append((DEPOT, kind))
         return Plan(*np.array(steps, np.int64).reshape(-1, 2).T.copy())
 

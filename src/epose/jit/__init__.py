@@ -1,22 +1,17 @@
 """The ways in which epose compiles functions with Numba."""
 
-import hashlib
-import inspect
-import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
 from numba.extending import overload
-from platformdirs import user_cache_dir
 
-from epose.jit_linking import LinkedOnly, OwningHelpers
+from epose.jit.disk_cache import cache_for, can_cache
+from epose.jit.linking import LinkedOnly, OwningHelpers
 
 Function = TypeVar("Function", bound=Callable)
 
@@ -25,7 +20,6 @@ Function = TypeVar("Function", bound=Callable)
 signed: Callable[[Any], int] = cast(Any, np.int64)
 unsigned: Callable[[Any], int] = cast(Any, np.uint32)
 
-_PACKAGE = Path(__file__).parent
 _INTERNAL: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
@@ -38,14 +32,10 @@ _INTERNAL: dict[str, Any] = {
 
 def kernel(function: Function, **options: Any) -> Function:
     """Callable from Python, cached on disk and free of the GIL. May allocate arrays."""
-    configured = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    digest = _source_digest(Path(inspect.getfile(function)).parent)
-    options |= {"cache": _can_cache(), "nogil": True, "error_model": "numpy"}
-    vars(numba.config)["CACHE_DIR"] = str(_cache_folder() / digest)
-    try:
-        return cast(Function, numba.njit(function, pipeline_class=OwningHelpers, **options))
-    finally:
-        vars(numba.config)["CACHE_DIR"] = configured
+    options |= {"nogil": True, "error_model": "numpy", "pipeline_class": OwningHelpers}
+    dispatcher: Any = numba.njit(function, **options)
+    dispatcher._cache = cache_for(function) or dispatcher._cache
+    return cast(Function, dispatcher)
 
 
 def summing_kernel(function: Function) -> Function:
@@ -89,30 +79,10 @@ class _Announcer(event.Listener):
     def on_start(self, _: event.Event) -> None:
         if not self.announced:
             note = "This happens once, and takes under a minute."
-            if not _can_cache():
+            if not can_cache():
                 note = "Set NUMBA_CACHE_DIR to a writable folder, or every run will."
             print(f"Compiling the solver. {note}", file=sys.stderr)
         self.announced = True
 
     def on_end(self, _: event.Event) -> None:
         """Only the start matters."""
-
-
-def _cache_folder() -> Path:
-    return Path(vars(numba.config)["CACHE_DIR"] or user_cache_dir("epose"))
-
-
-def _can_cache() -> bool:
-    """Locked-down containers have no writable home."""
-    with suppress(OSError):
-        _cache_folder().mkdir(parents=True, exist_ok=True)
-    return os.access(_cache_folder(), os.W_OK)
-
-
-@cache
-def _source_digest(folder: Path) -> str:
-    """Numba misses changes to a callee in another file, so the cache is keyed on all of them."""
-    shared = [*_PACKAGE.glob("jit*.py"), _PACKAGE / "problem" / "distance_metrics.py"]
-    shared += (_PACKAGE / "tasks").glob("*.py")
-    sources = [path.read_bytes() for path in sorted({*shared, *folder.glob("*.py")})]
-    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]

@@ -1,8 +1,8 @@
-"""A Numba pipeline for functions that only compiled code calls.
+"""Numba pipelines that optimise the helpers only inside the kernels that call them.
 
 Numba optimises each function together with all that it calls and makes machine code of the whole,
-at every level of a call tree. Here that is left to the kernel at the top, which compiles the search
-in a third of the time. These are Numba's internals, so its version is capped.
+at every level of a call tree. Leaving that to the kernel at the top took the search with rules from
+95 to 45 s of compiling. These are Numba's internals, so its version is capped.
 """
 
 from typing import Any

@@ -1,4 +1,4 @@
-"""Nearness where time counts as well as distance."""
+"""Nearness where time and skills count as well as distance."""
 
 import numpy as np
 
@@ -7,11 +7,13 @@ from epose.tasks.definition import Tasks
 from epose.tasks.task_rules import leg_between
 
 _WAIT_WEIGHT = 0.2  # beside travel time and lateness, as in Vidal et al. (2013)
+_LEAST_CHANCE = 0.01
 
 
-def by_timeliness(tasks: Tasks, near: np.ndarray) -> np.ndarray:
-    """Each row of `near` (T, K) with the tasks first that can best come just before or after."""
-    return np.take_along_axis(near, _remoteness(tasks, near).argsort(axis=1), axis=1)
+def by_suitability(tasks: Tasks, near: np.ndarray) -> np.ndarray:
+    """Each row of `near` (T, K), with the tasks first that can best come just before or after."""
+    order = _remoteness(tasks, near).argsort(axis=1, kind="stable")
+    return np.take_along_axis(near, order, axis=1)
 
 
 @kernel
@@ -20,8 +22,21 @@ def _remoteness(tasks: Tasks, near: np.ndarray) -> np.ndarray:
     for task in range(1, len(near)):
         for rank in range(near.shape[1]):
             other = np.int64(near[task, rank])
-            remoteness[task, rank] = min(_in_turn(tasks, task, other), _in_turn(tasks, other, task))
+            apart = min(_in_turn(tasks, task, other), _in_turn(tasks, other, task))
+            # Where half of the routes can take a task, it must look over twice the area.
+            remoteness[task, rank] = apart / np.sqrt(_chance_of_sharing(tasks, task, other))
     return remoteness
+
+
+@inline
+def _chance_of_sharing(tasks: Tasks, task: int, other: int) -> float:
+    """That the vehicle which does `other` may do `task` too."""
+    assignment, theirs, shared = tasks.rules.assignment, 0, 0
+    for kind in range(len(assignment)):
+        if assignment[kind, other] < np.inf:
+            theirs += 1
+            shared += assignment[kind, task] < np.inf
+    return max(shared / max(theirs, 1), _LEAST_CHANCE)
 
 
 @inline

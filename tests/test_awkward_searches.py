@@ -1,0 +1,138 @@
+"""Inputs that are legal but unlike the benchmarks, and the paths that only large ones take."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import epose
+from epose.system.budget import Budget
+from epose.tasks.definition import tasks_of
+from epose.tasks.distances import Points
+from epose.tasks.neighbours import nearest_tasks
+
+
+def scattered(size, seed=0):
+    random = np.random.default_rng(seed)
+    return random.random((size, 2)) * 1000, np.append(0, random.integers(1, 10, size - 1))
+
+
+def all_distances(points):
+    return np.linalg.norm(points[:, None] - points, axis=2).round()
+
+
+@pytest.mark.parametrize("no_road", [999_999_999, np.inf])
+@pytest.mark.parametrize("capacity", [None, 60])
+def test_missing_roads_cost_no_more_than_merely_long_ones(no_road, capacity):
+    points, demands = scattered(150)
+    closed = np.random.default_rng(1).random((150, 150)) < 0.3
+    closed = (closed | closed.T) & ~np.eye(150, dtype=bool)
+
+    def cost(length):
+        matrix = np.where(closed, length, all_distances(points))
+        instance = epose.from_distances(matrix, capacity and demands, capacity=capacity)
+        return epose.solve(instance, iterations=40_000 if capacity else 3000).cost
+
+    assert cost(no_road) <= 1.02 * cost(5000)
+
+
+def test_a_stop_with_no_road_is_left_out_of_the_best_partial_plan():
+    matrix = np.array([[0, 1, 2, 9], [1, 0, 1, 9], [2, 1, 0, 9], [np.inf] * 3 + [0]])
+    with pytest.raises(epose.EposeError):
+        epose.solve(epose.from_distances(matrix), iterations=100)
+
+
+def test_the_depot_can_be_a_shortcut():
+    matrix = [[0, 1, 1, 1], [1, 0, 100, 100], [1, 100, 0, 100], [1, 100, 100, 0]]
+    assert epose.solve(epose.from_distances(matrix, vehicles=3), iterations=500).cost == 6
+
+
+def test_orders_at_one_address_make_a_tour_no_longer():
+    addresses = scattered(60)[0]
+    orders = np.vstack([addresses, np.random.default_rng(0).permutation(addresses.repeat(40, 0))])
+    alone, together = (
+        epose.solve(epose.from_coordinates(points), iterations=3000)
+        for points in (addresses, orders)
+    )
+    assert together.cost == pytest.approx(alone.cost)
+
+
+@pytest.mark.parametrize("size", [300, 2000])
+def test_stops_at_one_point_fill_their_vehicles(size):
+    points = np.vstack([(0, 0), np.tile((3, 4), (size, 1))])
+    instance = epose.from_coordinates(points, [0] + [1] * size, capacity=100)
+    assert epose.solve(instance, iterations=2000).cost == 10 * size / 100
+
+
+@pytest.mark.parametrize("size", [400, 2000])
+def test_the_orders_at_one_address_leave_room_for_other_neighbours(size):
+    points = scattered(4)[0].repeat(size // 4, axis=0)
+    tasks = tasks_of(epose.from_coordinates(points, np.arange(size) % 2, capacity=50))
+    among = np.arange(1, size)
+    near = nearest_tasks(tasks, among, 40)
+    places = tasks.distances.coords if isinstance(tasks.distances, Points) else tasks.distances[0]
+    assert not (near == among[:, None]).any()
+    assert all(len(np.unique(places[row], axis=0)) >= 3 for row in near[::37])
+
+
+def test_a_fleet_at_the_packing_minimum_is_enough():
+    points, _ = scattered(701)
+    demands = np.append(0, np.tile([51, 27, 22, 60, 40, 70, 30], 100))
+    instance = epose.from_coordinates(points, demands, capacity=100, vehicles=303)
+    assert len(epose.solve(instance, iterations=20_000).routes) <= 303
+
+
+def test_an_iteration_limit_out_of_reach_leaves_the_search_to_the_clock(monkeypatch):
+    def cost(**limits):
+        ticks = iter(np.arange(0, 100, 0.004))
+        monkeypatch.setattr("time.perf_counter", lambda: next(ticks))
+        return epose.solve(instance, time_limit=1, count_loading=False, **limits).cost
+
+    instance = epose.from_coordinates(*scattered(200), capacity=40)
+    start = epose.solve(instance, iterations=0).cost
+    assert cost(iterations=10**9) <= 1.005 * cost() < start
+
+
+def test_slow_reading_is_charged_once_and_still_leaves_a_search():
+    instance = replace(epose.from_coordinates(*scattered(30), capacity=40), read_seconds=500.0)
+    first, second = (
+        epose.solve(instance, time_limit=limit, iterations=900) for limit in (100, 100)
+    )
+    assert first.history[-1]["step"] == second.history[-1]["step"] == 900
+    assert second.seconds < 500 < first.seconds
+
+
+def test_a_late_budget_keeps_a_share_for_the_search(monkeypatch):
+    monkeypatch.setattr("time.perf_counter", lambda: 30.0)
+    budget = Budget(10, started=0)
+    budget.leave(0.1)
+    assert budget.remaining == 1
+
+
+@pytest.mark.parametrize("size", [700, 1600])
+def test_large_fleets_improve_under_hard_limits(size):
+    instance = epose.from_coordinates(*scattered(size), capacity=50, max_length=2600)
+    start, result = (epose.solve(instance, iterations=count, threads=2) for count in (0, 30_000))
+    assert result.cost < start.cost
+    assert result.history[-1]["best"] == pytest.approx(result.cost)
+
+
+def test_threads_breed_without_losing_their_best():
+    instance = epose.from_coordinates(*scattered(21), capacity=20)
+    result = epose.solve(instance, iterations=150_000, threads=2)
+    assert result.cost == pytest.approx(min(record["best"] for record in result.history))
+
+
+def test_no_kernel_reads_beyond_an_array():
+    code = """
+import numpy as np, epose
+random = np.random.default_rng(0)
+points, demands = random.random((200, 2)), np.append(0, random.integers(1, 30, 199))
+for options in ({"capacity": 20, "problem": "sdvrp"}, {"capacity": 90, "max_length": 3}):
+    epose.solve(epose.from_coordinates(points, demands, **options), iterations=5000)
+"""
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": "cache"}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | checked, check=True)
