@@ -203,14 +203,14 @@ def test_an_unclear_option_is_refused_with_its_cause(options, cause, cli):
     assert cause in errors
 
 
-def test_the_first_routes_of_equal_vehicles_add_little_to_the_postmans_tour():
+@pytest.mark.parametrize(
+    "limits", [{"max_length": "20km"}, {"capacity": "17km", "refill": "50.01,8.016"}]
+)
+def test_the_first_plan_adds_little_to_the_postmans_tour(limits):
     city(24)
-    tour, routes = (
-        epose.solve(epose.read("city.osm", **limit), iterations=0)
-        for limit in ({}, {"max_length": "20km"})
-    )
-    assert len(routes.routes) == 7
-    assert routes.cost < 1.05 * tour.cost
+    tour, plan = (epose.solve(epose.read("city.osm", **o), iterations=0) for o in ({}, limits))
+    assert sum(1 + len(route.reloads) for route in plan.routes) == 7
+    assert plan.cost < 1.05 * tour.cost
 
 
 def test_streets_with_a_deadline_are_the_last_to_be_left_over():

@@ -61,14 +61,20 @@ def exchange(tour: Tour, cuts: Cuts, pairs: np.ndarray, allowances: np.ndarray, 
 
 
 @kernel
-def move_cuts(tour: Tour, cuts: Cuts, count: int, weight: float) -> None:
-    """Join the routes on both sides of each of the first `count` cuts, and cut them afresh."""
-    for cut in range(count):
+def move_cuts(tour: Tour, cuts: Cuts, by_size: np.ndarray, weight: float) -> None:
+    """Join the routes on both sides of each cut. Then cut that route afresh, or a larger one."""
+    rank = 0
+    for cut in range(len(by_size) - 1):
         last, first = cuts.sides[cut, 0], cuts.sides[cut, 1]
-        route, spare = cuts.route[last], cuts.route[first]
-        if route != spare:
-            _set_cut(tour, cuts, last, first, -1.0)
-            _cut_at_best(tour, cuts, route, spare, cut, weight)
+        route, spare, large = cuts.route[last], cuts.route[first], by_size[rank]
+        if route == spare:
+            continue
+        _set_cut(tour, cuts, last, first, -1.0)
+        _refresh(cuts, route)
+        is_divisible = large != spare and cuts.following[cuts.first[large]] >= 0
+        if is_divisible and cuts.total[large].max() > cuts.total[route].max():
+            route, rank = large, rank + 1
+        _cut_at_best(tour, cuts, route, spare, cut, weight)
 
 
 @kernel
@@ -80,7 +86,6 @@ def add_cuts(tour: Tour, cuts: Cuts, routes: np.ndarray, count: int, weight: flo
 
 @helper
 def _cut_at_best(tour: Tour, cuts: Cuts, route: int, spare: int, cut: int, weight: float) -> None:
-    _refresh(cuts, route)
     job = best = cuts.first[route]
     after, least = cuts.following[job], np.inf
     while after >= 0:

@@ -7,8 +7,8 @@ import numpy as np
 
 from epose.solving.dispatch import Solver
 from epose.solving.districts.budget_share import share_of
+from epose.solving.districts.even_start import shared_if_better
 from epose.solving.districts.improving import improve
-from epose.solving.districts.sharing import shared_if_better
 from epose.solving.districts.splitting import split
 from epose.solving.districts.street_plan import StreetPlan
 from epose.tracking import Tracker

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,21 @@ class _Job(NamedTuple):
     service: float
     closes: float
     load: int
+    # At the start of a trip that is to be kept whole, what all of it takes; otherwise 0.
+    trip_load: int = 0
+    trip_time: float = 0.0
 
 
-def split(instance: ArcInstance, rules: Rules, tours: list[np.ndarray]) -> StreetPlan:
-    """`tours` come in the order of their urgency. The same vehicles may serve all of a tour."""
+def split(
+    instance: ArcInstance, rules: Rules, tours: list[np.ndarray], trips: Sequence[np.ndarray] = ()
+) -> StreetPlan:
+    """`tours` come in the order of their urgency. The same vehicles may serve all of a tour.
+
+    The `trips` are served last. A vehicle refills, or goes home, before one that it cannot finish.
+    """
     splitter = _Splitter(instance, rules, tours)
+    if trips:
+        splitter.add_trips(trips)
     plan, durations = splitter.plan(math.inf)
     if rules.balance and durations:
         low, high = 0.9 * sum(durations) / len(rules.vehicle_types), max(durations)
@@ -48,12 +59,21 @@ class _Splitter:
         self.homeward = {place: reach.homeward(place)[0] for place in rules.places}
         self.endings = [self._ending(kind) for kind in range(len(rules.vehicles))]
 
+    def add_trips(self, trips: Sequence[np.ndarray]) -> None:
+        jobs, first = self._jobs(np.concatenate(trips)), 0
+        for trip in trips:
+            own = jobs[first : first + len(trip)]
+            time = sum(job.service for job in own) + self.rules.pace * sum(j.gap for j in own[1:])
+            jobs[first] = own[0]._replace(trip_load=sum(job.load for job in own), trip_time=time)
+            first += len(trip)
+        self.tours.append(jobs)
+
     def _jobs(self, arcs: np.ndarray) -> list[_Job]:
         rules, edges, previous = self.rules, arcs // 2, np.append(arcs[0], arcs[:-1])
         loads = (rules.deliveries + rules.pickups)[edges, 0]
         columns = self.instance.service_cost[edges], rules.service[edges], rules.closes[edges]
         columns = arcs, previous, self._gaps(previous, arcs), *columns, loads
-        return list(map(_Job._make, zip(*(column.tolist() for column in columns), strict=True)))
+        return list(map(_Job, *(column.tolist() for column in columns)))
 
     def _gaps(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         network = self.network
@@ -108,11 +128,11 @@ class _Splitter:
         now, driven, carried, last = vehicle.earliest, 0.0, 0, -1
         for queue in queues:
             while queue and rules.allowed[kind, queue[0].arc // 2]:
-                arc, previous, gap, length, service, closes, load = queue[0]
+                arc, previous, gap, length, service, closes, load, trip_load, trip_time = queue[0]
                 site, wait = -1, 0.0
                 if last < 0:
                     gap = self.outward[vehicle.start].item(arc)
-                elif carried + load > vehicle.capacity[0] and vehicle.reloads:
+                elif carried + max(load, trip_load) > vehicle.capacity[0] and vehicle.reloads:
                     gap, site = min((self._via(last, site, arc), site) for site in vehicle.reloads)
                     wait = rules.sites[site].duration
                 elif previous != last:
@@ -122,6 +142,7 @@ class _Splitter:
                     gap < math.inf
                     and load <= vehicle.capacity[0]
                     and start <= closes
+                    and (last < 0 or start + trip_time <= deadline)
                     and start + service + home_time.item(arc) <= deadline
                     and driven + gap + length + home_length.item(arc) <= vehicle.max_length
                 ):

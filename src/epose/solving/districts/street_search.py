@@ -16,9 +16,9 @@ from epose.problem.solution import Solution
 from epose.search.engine import default_seconds
 from epose.solving.dispatch import Solver
 from epose.solving.districts.budget_share import share_of
+from epose.solving.districts.even_start import shared_if_better
 from epose.solving.districts.fleet_size import COUNTING_SHARE, shortfall_note
 from epose.solving.districts.improving import improve
-from epose.solving.districts.sharing import shared_if_better
 from epose.solving.districts.splitting import split
 from epose.solving.districts.street_plan import StreetPlan
 from epose.solving.postman.postman import Postman

@@ -1,22 +1,14 @@
-"""A first plan for equal vehicles: a tour is cut where it passes near the depot, and evened out.
-
-Two routes that pass one junction can exchange what follows it at no cost. So the cuts need not
-fall where a vehicle is full, which is mostly far from the depot.
-"""
+"""Cutting a tour into even routes, by annealing."""
 
 import math
-from functools import cache
+from collections.abc import Sequence
 
 import numpy as np
 
-from epose.jit import announcing_compilation
-from epose.problem.arrays import from_edges
-from epose.problem.instance import ArcInstance
-from epose.problem.plain_rules import rules_of
 from epose.problem.reach import Reach
-from epose.problem.rules import Rules
+from epose.problem.rules import VehicleType
 from epose.solving.districts.evening import Cuts, Tour, add_cuts, exchange, move_cuts
-from epose.solving.districts.street_plan import Run, StreetPlan
+from epose.solving.districts.street_plan import StreetPlan
 from epose.system.budget import Budget
 
 _FILL = 0.985  # of its limit, for the average route
@@ -31,37 +23,19 @@ _TIME_SHARE = 0.15  # sweeps are repeated if they take less of the time that is 
 _MOST_REPEATS = 8
 
 
-@cache
-def _load_kernels() -> None:
-    toy = from_edges([(0, 1, 1, 1), (1, 0, 1, 1)], capacity=1)
-    _shared_out(toy, rules_of(toy), np.array([0, 2]), Budget())
+def shift_length(vehicle: VehicleType) -> float:
+    return min(vehicle.latest - vehicle.earliest, vehicle.max_duration)
 
 
-def shared_if_better(plan: StreetPlan, tours: list[np.ndarray], budget: Budget) -> StreetPlan:
-    """`plan` is the one in which each vehicle follows the tours for as long as it may."""
-    rules, edges = plan.rules, plan.instance.required
-    is_plain = len(rules.vehicles) == 1 and not rules.sites and np.isinf(rules.closes[edges]).all()
-    if not is_plain or len(tours) > 1 or len(plan.runs) < 2:
-        return plan
-    with announcing_compilation(), budget.loading():
-        _load_kernels()
-    shared = _shared_out(plan.instance, plan.rules, tours[0], budget)
-    if shared and (len(plan.left_over) or shared.cost(shared.runs) < plan.cost(plan.runs)):
-        return shared
-    return plan
-
-
-def _shared_out(
-    instance: ArcInstance, rules: Rules, arcs: np.ndarray, budget: Budget
-) -> StreetPlan | None:
-    """None unless this gives a plan within the limits."""
-    sharer, fleet = _Sharer(instance, rules, arcs), min(rules.vehicles[0].count, len(arcs))
-    wanted = fleet if rules.balance else math.ceil(sharer.sizes.sum())
+def evened(sharer: "Sharer", budget: Budget) -> list[np.ndarray]:
+    """The arcs of routes that keep the limits, or no routes."""
+    fleet = sharer.fleet
+    wanted = fleet if sharer.balances else math.ceil(sharer.sizes.sum())
     started, time = budget.elapsed, _TIME_SHARE * budget.remaining
     for attempt in range(_ATTEMPTS):
         for sweep in range(_WARM_SWEEPS * (attempt > 0), len(_HEATS)):
             if budget.interrupted or budget.remaining <= 0:
-                return None
+                return []
             if sweep >= _WARM_SWEEPS:
                 wanted = max(wanted, math.ceil(sharer.sizes.sum() / _FILL))
             for _ in range(_MOST_REPEATS):
@@ -69,21 +43,37 @@ def _shared_out(
                 if not budget.seconds or budget.elapsed >= started + time * sweep / len(_HEATS):
                     break
         if sharer.fits():
-            return StreetPlan(instance, rules, sharer.runs(), np.zeros(0, int))
+            return sharer.routes()
         if wanted >= fleet:
             break
         wanted += math.ceil(wanted * 0.01 * 2**attempt)
-    return None
+    return []
 
 
-class _Sharer:
-    def __init__(self, instance: ArcInstance, rules: Rules, arcs: np.ndarray) -> None:
-        network, vehicle, edges = instance.network, rules.vehicles[0], arcs // 2
+class Sharer:
+    def __init__(
+        self,
+        plan: StreetPlan,
+        arcs: np.ndarray,
+        vehicle: VehicleType,
+        starts: Sequence[int],
+        ends: Sequence[int | None],
+    ) -> None:
+        """A route leaves from the nearest of the `starts`, and ends at the nearest of `ends`."""
+        instance, rules, network, edges = (
+            plan.instance,
+            plan.rules,
+            plan.instance.network,
+            arcs // 2,
+        )
         self.arcs, self.count, self.random = arcs, 1, np.random.default_rng(0)
+        self.fleet, self.balances = min(vehicle.count, len(arcs)), rules.balance
         self.street = float(instance.service_cost[edges].mean()) or 1.0
         reach, graph = Reach(instance, rules), network.graph
-        outward = reach.outward(vehicle.start)[0, arcs]
-        homeward = 0 * outward if vehicle.end is None else reach.homeward(vehicle.end)[0, arcs]
+        outward = np.min([reach.outward(start)[0, arcs] for start in starts], axis=0)
+        homeward = np.min(
+            [0 * outward if end is None else reach.homeward(end)[0, arcs] for end in ends], axis=0
+        )
         exits, entries = network.exit[arcs].astype(np.int64), network.entry[arcs].astype(np.int64)
         gaps = np.append(outward[0], network.driven(network.paths(exits[:-1], entries[1:]).costs))
 
@@ -94,10 +84,12 @@ class _Sharer:
         own = np.stack([instance.service_cost[edges], rules.service[edges], loads], axis=1)
         own += gaps[:, None] * per_length
         own[-1] += homeward[-1] * per_length
-        shift = min(vehicle.latest - vehicle.earliest, vehicle.max_duration)
-        full = limits = np.array([vehicle.max_length, shift, vehicle.capacity[0]], float)
+        full = limits = np.array(
+            [vehicle.max_length, shift_length(vehicle), vehicle.capacity[0]], float
+        )
         if rules.balance:
             full = np.minimum(limits, [math.inf, own[:, 1].sum() / vehicle.count or 1, math.inf])
+        limits = limits + np.array([0, 0, 0.5])  # a whole load may just fill a vehicle
         self.most = np.divide(limits, full, where=full < math.inf, out=np.ones(3)) - 1e-9
         own /= full
 
@@ -110,9 +102,9 @@ class _Sharer:
         self.cuts = Cuts(following, zeros, own, own.cumsum(axis=0), zeros.copy(), total, sides)
 
         order = np.argsort(network.heads[arcs], kind="stable")
-        ends = network.heads[arcs][order]
+        heads = network.heads[arcs][order]
         pairs = [
-            np.stack([order[:-k], order[k:]], axis=1)[ends[:-k] == ends[k:]] for k in (1, 2, 3)
+            np.stack([order[:-k], order[k:]], axis=1)[heads[:-k] == heads[k:]] for k in (1, 2, 3)
         ]
         self.pairs = self.random.permutation(np.vstack(pairs))
 
@@ -132,17 +124,17 @@ class _Sharer:
             largest = largest[: min(routes - self.count, math.ceil(self.count / 4))]
             add_cuts(self.tour, self.cuts, largest, self.count - 1, weight)
             self.count += len(largest)
-        move_cuts(self.tour, self.cuts, self.count - 1, weight)
+        move_cuts(self.tour, self.cuts, np.argsort(-self.sizes), weight)
         pairs = np.roll(self.pairs, self.random.integers(len(self.arcs)), axis=0)
         allowances = self.random.exponential(heat**2, len(pairs))
         most = math.ceil(_EXCHANGES * self.count * min(1, _FEWER_FROM / len(self.arcs)))
         exchange(self.tour, self.cuts, pairs, allowances, most)
 
-    def runs(self) -> list[Run]:
-        following, runs = self.cuts.following.tolist(), []
+    def routes(self) -> list[np.ndarray]:
+        following, routes = self.cuts.following.tolist(), []
         for first in self.cuts.first[: self.count].tolist():
             jobs = [first]
             while following[jobs[-1]] >= 0:
                 jobs.append(following[jobs[-1]])
-            runs.append(Run(0, self.arcs[jobs]))
-        return runs
+            routes.append(self.arcs[jobs])
+        return routes
