@@ -19,12 +19,12 @@ from epose.envs import ENVS, Arrays
 FOLDER = Path(__file__).parents[1] / "datamodules" / "references"
 # For each size: how many instances, and the seconds for each.
 SMALL = {20: (128, 0.1), 50: (128, 0.5), 100: (128, 2)}
-LARGE = {200: (8, 2), 500: (8, 4), 1000: (8, 6)}
+LARGE = {200: (8, 1), 500: (8, 2.5), 1000: (8, 5)}
 PLANS = {
-    "tsp": dict.fromkeys(SMALL, (1000, 0)) | {200: (16, 0.3), 500: (16, 1), 1000: (16, 2)},
+    "tsp": dict.fromkeys(SMALL, (1000, 0)) | {200: (16, 0.2), 500: (16, 0.6), 1000: (16, 1.5)},
     "cvrp": SMALL | LARGE,
     "sdvrp": SMALL | LARGE,
-    "cvrptw": {20: (128, 0.1), 50: (128, 1), 100: (16, 3)},
+    "cvrptw": {20: (128, 0.1), 50: (128, 1), 100: (16, 2)},
 }
 PEERS = {
     "tsp": "LKH through elkai, 2 runs",

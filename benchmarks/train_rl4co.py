@@ -95,7 +95,7 @@ def trained(problem: str, batch_size: int, rate: float, minutes: float) -> tuple
 @torch.inference_mode()
 def mean_length(model: POMO, problem: str, split: str, multistart: bool) -> float:
     total, count = 0.0, COUNTS[split]
-    for batch in Batch.of(standard_set(problem, SIZE, count, split)).split(count // 50):
+    for batch in Batch.of(standard_set(problem, SIZE, count, split)).split(-(-count // 50)):
         instances = model.env.reset(TensorDict(fields_of(problem, batch), batch_size=[batch.size]))
         options = {"decode_type": "greedy"}
         if multistart:
@@ -118,7 +118,9 @@ def main() -> None:
     parser.add_argument("problem", choices=("tsp", "cvrp", "cvrptw"))
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--choice", type=float, nargs=2, metavar=("BATCH", "RATE"))
+    parser.add_argument("--count", type=int, default=COUNTS["test"], help="test instances")
     arguments = parser.parse_args()
+    COUNTS["test"] = arguments.count
     problem = arguments.problem
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
