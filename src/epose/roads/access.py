@@ -1,5 +1,6 @@
 """What OpenStreetMap's tags allow a profile. The facts for cars follow OSRM's car profile."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -92,7 +93,7 @@ def restriction_kind(tags: Tags, profile: Profile) -> str:
     """Such as no_left_turn or only_straight_on; empty if the relation does not bind the profile."""
     # A truck has to stay off roads that are closed to cars, but does not share their exemptions.
     own = set(profile.modes) - ({"motorcar"} if "hgv" in profile.modes else set())
-    exempt = {mode.strip() for mode in tag(tags, "except").split(";")}
+    exempt = set(re.split(r"[;,\s]+", tag(tags, "except")))
     keys = [f"restriction:{mode}" for mode in profile.modes]
     only_for = tag(tags, "type").partition("restriction:")[2]
     if only_for in profile.modes or (not only_for and "vehicle" in profile.modes):

@@ -6,28 +6,28 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from epose.errors import InputError, require
+from epose.errors import require
 from epose.roads.access import passage
 from epose.roads.profiles import Profile
 from epose.roads.tags import DRIVABLE, Tags, tag
 
+OSM_IDS = {"osm_id", "osm_way_id", "osmid", "@id"}
 _BLANK = ("", "nan", "null", "none", "<null>", "<na>")
 _HSTORE = re.compile(r'"((?:[^"\\]|\\.)*)"=>"((?:[^"\\]|\\.)*)"')
+_GDAL_LIST = re.compile(r"\(\d+:(.*)\)")
+_CLASS_COLUMN = re.compile(r"(road_?|f)?(class|type)")
+_NOT_FOR_CARS = {
+    *("footway", "cycleway", "path", "steps", "pedestrian", "bridleway", "track", "corridor"),
+    *("platform", "construction", "proposed"),
+}
 # GIS formats allow no colon in a column's name, so oneway:bicycle becomes oneway_bicycle.
 _LOST_COLON = re.compile(
     r"^(oneway|maxspeed|access|vehicle|motor_vehicle|motorcar|hgv)_"
     r"(forward|backward|bicycle|foot|hgv|motorcar|motor_vehicle|vehicle|bus|psv|conditional)$"
 )
 _NAME = re.compile(r"(full|street|str?|road|rd)_?name|street|full_street_name")
-_DIRECTION = re.compile(r"(?!.*:).*one[_ -]?way.*|traf\w*dir\w*|dir\w*trav\w*|trav\w*dir\w*")
 _UNSIMPLIFY = "export the graph with simplify=False, or use the .osm file"
-_TRUE, _FALSE = ("yes", "y", "true", "1", "1.0"), ("no", "n", "false", "0", "0.0")
-_ONEWAY = {
-    **dict.fromkeys((*_TRUE, "ft", "forward", "oneway"), "yes"),
-    **dict.fromkeys(("-1", "-1.0", "reverse", "tf", "backward"), "-1"),
-    **dict.fromkeys((*_FALSE, "b", "both", "tw", "twoway", "alternating"), "no"),
-    "reversible": "reversible",
-}
+TRUE, FALSE = ("yes", "y", "true", "1", "1.0"), ("no", "n", "false", "0", "0.0")
 
 
 def as_tags(attributes: Mapping[Any, Any]) -> dict[str, Any]:
@@ -42,9 +42,25 @@ def as_tags(attributes: Mapping[Any, Any]) -> dict[str, Any]:
             tags[key] = value
     if "fclass" in tags and "osm_id" in tags:  # Geofabrik's shapefiles
         tags.setdefault("highway", tag(tags, "fclass").partition("_grade")[0])
+    if isinstance(tags.get("highway"), str) and ";" in tags["highway"]:
+        tags["highway"] = [road.strip() for road in tags["highway"].split(";")]
     if "name" not in tags and (key := next(filter(_NAME.fullmatch, tags), "")):
         tags["name"] = tags[key]
     return tags
+
+
+def settle_classes(lines: list[dict[str, Any]]) -> None:
+    """A portal's HIGHWAY may be a road's number, while its TYPE holds OpenStreetMap's classes."""
+    classes = {*DRIVABLE, *_NOT_FOR_CARS}
+    if any(tag(tags, "highway") in classes for tags in lines):
+        return
+    keys = filter(_CLASS_COLUMN.fullmatch, dict.fromkeys(key for tags in lines for key in tags))
+    column = next((key for key in keys if any(tag(t, key) in _NOT_FOR_CARS for t in lines)), None)
+    for tags in lines:
+        if column:
+            tags["highway"] = road if (road := tag(tags, column)) in classes else "unclassified"
+        elif (road := tag(tags, "highway")) in TRUE + FALSE or re.search(r"\d", road):
+            tags.pop("highway", None)
 
 
 def settle_lists(tags: dict[str, Any], profile: Profile) -> None:
@@ -70,43 +86,10 @@ def settle_lists(tags: dict[str, Any], profile: Profile) -> None:
         )
 
 
-def settle_directions(lines: list[dict[str, Any]]) -> list[str]:
-    """Give each line the `oneway` tag that the file's own codes mean. Returns a note on them."""
-    keys = dict.fromkeys(key for tags in lines for key in tags)
-    columns = ["oneway"] if "oneway" in keys else list(filter(_DIRECTION.fullmatch, keys))
-    columns = columns or [key for key in keys if {"ft", "tf"} <= _codes(lines, key)]
-    if not columns:
-        return []
-    require(
-        len(columns) == 1,
-        f"{' and '.join(columns)} could each mark one-way streets; name the right one oneway",
-    )
-    column, codes = columns[0], _codes(lines, columns[0])
-    meanings = dict(_ONEWAY)
-    if "b" in codes or "fclass" in keys:  # from, to or both; without the B, F might be false
-        meanings |= {"f": "yes", "t": "-1"}
-    if codes & {"ft", "tf"}:  # beside these, ArcGIS's N closes a street, and others' means no
-        del meanings["n"]
-    for tags in lines:
-        if code := _code(tags, column):
-            if code not in meanings:
-                raise InputError(
-                    f"{label(tags)}: {column} is {tags[column]!r}, which could be read in more "
-                    "than one way; write yes (as the line is drawn), -1 (against it) or no"
-                )
-            tags["oneway"] = meanings[code]
-    unusual = sorted(codes - {*_TRUE, *_FALSE, "-1", "alternating", "reversible"})
-    words = {"yes": "one-way as drawn", "-1": "one-way against the line", "no": "two-way"}
-    understood = "".join(f", {code.upper()} as {words[meanings[code]]}" for code in unusual)
-    return [f"Directions are read from {column}{understood}."] * (
-        column != "oneway" or bool(unusual)
-    )
-
-
 def is_required(tags: Tags) -> bool:
     value = tag(tags, "required") or "yes"
-    require(value in _TRUE + _FALSE, f"{label(tags)}: required is {value!r}; write true or false")
-    return value in _TRUE
+    require(value in TRUE + FALSE, f"{label(tags)}: required is {value!r}; write true or false")
+    return value in TRUE
 
 
 def label(tags: Tags) -> str:
@@ -119,7 +102,9 @@ def label(tags: Tags) -> str:
 def _unpacked(value: Any) -> Any:
     if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-            value = ast.literal_eval(value)
+            value = ast.literal_eval(re.sub(r"'\s+'", "', '", value))  # NumPy prints no commas
+    elif isinstance(value, str) and (listed := _GDAL_LIST.fullmatch(value)):
+        value = listed[1].split(",")
     if isinstance(value, list | tuple):
         return [item for item in value if _unpacked(item) is not None] or None
     is_blank = isinstance(value, str | float) and str(value).strip().lower() in _BLANK
@@ -130,11 +115,3 @@ def _reading(tags: Tags, profile: Profile) -> tuple | None:
     found = passage(tags, profile)
     served = (tag(tags, "highway") or "unclassified") in profile.served
     return None if found.refusal else (found.direction, served)
-
-
-def _code(tags: Tags, key: str) -> str:
-    return re.sub(r"(?<=[a-z])[ _-]", "", tag(tags, key))
-
-
-def _codes(lines: list[dict[str, Any]], key: str) -> set[str]:
-    return {_code(tags, key) for tags in lines if key in tags}

@@ -12,7 +12,8 @@ from shapely.geometry import shape
 from epose.errors import InputError, require
 from epose.problem.instance import Id
 from epose.roads.access import blocks_the_road
-from epose.roads.attributes import as_tags, is_required, settle_directions, settle_lists
+from epose.roads.attributes import OSM_IDS, as_tags, is_required, settle_classes, settle_lists
+from epose.roads.direction_codes import settle_directions
 from epose.roads.loose_ends import JOIN_METRES, Line, join_loose_ends
 from epose.roads.overpass import overpass_roads
 from epose.roads.profiles import Profile
@@ -21,7 +22,6 @@ from epose.roads.ways import NO_RESTRICTIONS, Roads, Way
 from epose.system.files import read_text
 from epose.system.text import printable
 
-_OSM_IDS = {"osm_id", "osm_way_id", "osmid", "@id"}
 _OTHER_THINGS = {
     *("waterway", "railway", "aerialway", "aeroway", "barrier", "man_made", "power", "natural"),
     *("building", "landuse", "leisure", "amenity", "boundary", "route", "public_transport"),
@@ -41,7 +41,7 @@ def read_geojson(path: Path, profile: Profile) -> Roads:
     numbered = [(number, line) for number, (lines, _) in enumerate(streets) for line in lines]
     lines = [line for _, line in numbered]
     # OpenStreetMap's own lines share a node wherever they meet.
-    is_exact = any(_OSM_IDS & tags.keys() for _, tags in streets)
+    is_exact = any(OSM_IDS & tags.keys() for _, tags in streets)
     if not is_exact and (joined := join_loose_ends(lines)):
         roads.notes.append(f"{joined:,} line end(s) within {JOIN_METRES} m of a line were joined.")
     node_at: dict[tuple[float, float], Id] = {}
@@ -73,6 +73,7 @@ def _streets(features: list[tuple[Any, dict]], roads: Roads) -> list[tuple[list[
         any(lines for lines, _ in drawn),
         "there are no LineString features; give stops as a CSV table instead",
     )
+    settle_classes([tags for lines, tags in drawn if lines])
     has_classes = any("highway" in tags for _, tags in features)
     streets = []
     for (geometry, _), (lines, tags) in zip(features, drawn, strict=True):
@@ -88,7 +89,7 @@ def _streets(features: list[tuple[Any, dict]], roads: Roads) -> list[tuple[list[
 
 def _is_something_else(tags: Tags) -> bool:
     """An export of a whole map has streams and railways. A line drawn into it is a street."""
-    return "highway" not in tags and bool((_OSM_IDS | _OTHER_THINGS) & tags.keys())
+    return "highway" not in tags and bool((OSM_IDS | _OTHER_THINGS) & tags.keys())
 
 
 def _drop_repeats(roads: Roads) -> None:

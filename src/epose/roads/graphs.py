@@ -12,7 +12,8 @@ import shapely
 from epose.errors import InputError, require
 from epose.problem.instance import Id
 from epose.roads.access import blocks_the_road
-from epose.roads.attributes import as_tags, is_required, label, settle_directions, settle_lists
+from epose.roads.attributes import as_tags, is_required, label, settle_lists
+from epose.roads.direction_codes import settle_directions
 from epose.roads.profiles import Profile
 from epose.roads.tags import tag
 from epose.roads.ways import NO_RESTRICTIONS, Roads

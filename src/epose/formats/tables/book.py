@@ -20,6 +20,7 @@ from epose.formats.tables.table import Table
 from epose.formats.tables.table_options import TableOptions, is_path, naming, sheets_of
 from epose.problem.options import MAX_EDGES, MAX_STOPS
 from epose.system.files import as_path, read_bytes
+from epose.system.text import is_number
 
 HEADER_WITHIN = 30  # rows
 _COMPANIONS = {
@@ -214,15 +215,19 @@ def has_legs(header: Header | Table) -> bool:
     roles = header.columns.keys()
     if not {"from", "to"} <= roles:
         return False
+    first, last = header.columns["from"][0], header.columns["to"][0]
+    rows = [row.cells for row in header.sheet.rows(2 * HEADER_WITHIN)]
+    ends = [(cells[first], cells[last]) for cells in rows if len(cells) > max(first, last)]
+    if any(shows_a_time(start) for start, _ in ends):
+        return False
     if not has_position(header.columns):
-        return bool(roles & {*_LEGS, "load"}) and not _starts_are_times(header)
-    return bool(roles & {"cost", "length"}) and not _starts_are_times(header)
-
-
-def _starts_are_times(header: Header | Table) -> bool:
-    column = header.columns["from"][0]
-    rows = header.sheet.rows(2 * HEADER_WITHIN)
-    return any(shows_a_time(cell) for row in rows for cell in row.cells[column : column + 1])
+        return bool(roles & {*_LEGS, "load"})
+    # Beside a position, numbers that always rise from start to end are a window.
+    rises = [
+        float(start) < float(end) for start, end in ends if is_number(start) and is_number(end)
+    ]
+    is_window = rises and all(rises) and first not in header.columns.get("chosen", ())
+    return bool(roles & {"cost", "length"}) and not is_window
 
 
 def _known(header: Header) -> int:

@@ -20,6 +20,17 @@ _ONLY_OPENS = re.compile(r"(?:after|from|ab|not before|>=?) ?(.+)")
 _ONLY_CLOSES = re.compile(r"(?:before|by|until|till|bis|<=?) ?(.+)")
 _HOUR = r"([01]?\d|2[0-4])(\.[0-5]\d)?"
 _HOURS = re.compile(rf"{_HOUR} ?[-\u2013] ?{_HOUR}( ?h)?")
+_CLOCK_FACE = re.compile(r"(?i)(?<![\d:])\d\d?(:[0-5]\d(?!\d)|h[0-5]\d\b| ?([ap]m|uhr)\b)")
+_BESIDE_TIMES = re.compile(
+    r"[aphtz]|[ap]?m|uhr|or|and|to|at|st|nd|rd|th|utc|gmt|ces?t|[ecmp][sd]t"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
+)
+# A column of nothing else holds times, though any one of these cells may be something else.
+_IN_EVERY_ROW = (
+    _HOURS,
+    re.compile(r"(?i)[ap]m|morning|afternoon|evening"),
+    re.compile(r"(0?[4-9]|1\d|2[0-3])\.(00|15|30|45)"),
+)
 _ANY_TIME = {"", "-", "\u2013", "any", "anytime", "any time", "all day", "none", "inf"}
 _WORDS = {"noon": "12:00", "midday": "12:00"}
 _SPAN_PART = re.compile(rf"(\d+(?:[.,]\d+)?) ?({'|'.join(sorted(SECONDS, reverse=True))}|m) ?")
@@ -84,19 +95,19 @@ def _with_shared_half(first: str, last: str) -> tuple[str, str]:
 
 def shows_a_time(cell: str) -> bool:
     """Whether a cell is evidently a time of day or a window, whatever its heading."""
-    if len(cell) > 45 or not re.search(r"(?i)\d(:\d\d| ?[ap]m\b)", cell):
+    if len(cell) > 60 or not _CLOCK_FACE.search(cell):
         return False
-    return bool(parse_moment(cell) or split_window(cell))
+    words = re.findall(r"[^\W\d_]+", cell.lower())
+    return bool(split_window(cell)) or all(map(_BESIDE_TIMES.fullmatch, words))
 
 
 def hold_times(cells: set[str]) -> bool:
     """A single 8-12 may be a house number, but not a whole column of such."""
     if any(map(shows_a_time, cells)):
         return True
-    return (
-        bool(cells)
-        and all(_HOURS.fullmatch(cell) or is_any_time(cell) for cell in cells)
-        and not all(map(is_any_time, cells))
+    says_little = all(is_any_time(cell) or re.fullmatch(r"\d+\.00", cell) for cell in cells)
+    return not says_little and any(
+        all(form.fullmatch(cell) or is_any_time(cell) for cell in cells) for form in _IN_EVERY_ROW
     )
 
 

@@ -13,8 +13,8 @@ Columns = dict[str, list[int]]  # a role -> its columns, likeliest first
 
 _NUMBER = "(id|no|nr|num|number|nummer|code|ref|reference)"
 _WHEN = r"(tw|.*(window|slot|time|hours?|zeit|fenster)|deliver|delivery|arriv(e|al)|visit|pickup)1?"
-_FROM = "(from|start|begin|opens?|after|earliest|early|min|von|ab)(time)?"
-_UNTIL = "(to|until|till|end|closes?|before|by|latest|late|max|bis|deadline)(time)?"
+_FROM = "(from|start|begin|opens?|after|earliest|early|min|lo|lb|von|ab)(time)?"
+_UNTIL = "(to|until|till|end|closes?|before|by|latest|late|max|hi|ub|bis|deadline)(time)?"
 _PICKUP = f"({PICKUP_WORDS.replace(' ', '|')})s?"
 _POSITION = {
     "x": "x xcoord xcoordinate coordx posx xpos easting",
@@ -24,12 +24,13 @@ _POSITION = {
 }
 _HOURS = {
     "opens": f"ready(time|date)? earliest.* (opens?|opening)(time|date|at|from)? start(time|date) "
-    f"({_WHEN}|available|service){_FROM} fromtime notbefore ab",
+    f"({_WHEN}|available|service){_FROM} fromtime notbefore ab early(time)? "
+    "fruhestens desde",
     "closes": f"due(time|date|by|at)? deadline latest.* (closes?|closing)(time|date|at)? "
     f"end(time|date) ({_WHEN}|available|service|open){_UNTIL} (to|until)time notafter notlaterthan "
-    "until till bis cutoff(time)?",
-    "window": r".*windows?\d? tw\d? (time|delivery)?slot (opening|delivery|business)(hours|times?)"
-    " hours (liefer)?zeitfenster",
+    "until till bis cutoff(time)? late(time)? spatestens hasta",
+    "window": r".*windows?\d? tw\d? (time|delivery|booked)?slots? "
+    "(opening|delivery|business|receiving)(hours|times?) hours (liefer)?zeitfenster",
 }
 
 
@@ -84,7 +85,10 @@ class _WorkRoles(Roles):
             return rank, ""
         if not role and any(re.fullmatch(_PICKUP, word) for word in words):
             return rank, "" if re.search("note|comment|instruction|reason|name", key) else "pickup"
-        return (len(self._ranked), "load") if not role and is_measured(cell) else (rank, role)
+        if role or not is_measured(cell):
+            return rank, role
+        is_limit = {"max", "maximum", "limit", "capacity"} & set(words)
+        return len(self._ranked), "capacity" if is_limit else "load"
 
 
 class _FleetRoles(Roles):
@@ -116,7 +120,7 @@ WORK = _WorkRoles(
     load="demands? demanda demande load bedarf quantity qty amount menge size units "
     "delivery deliveries",
     **_HOURS,
-    pickup=f"{_PICKUP}(demand|quantity|qty|amount|load)?",
+    pickup=f"{_PICKUP}(demand|quantity|qty|amount|load)? pickedup takeback",
     service="service(time|duration)? (unload|unloading|handling|dwell|dropoff)(time|duration)? "
     "(stop|visit|drop)(time|duration) time(on|at)(site|stop) (entlade|stand|service)zeit",
     release="release(time|date)? (readyat|availableat)depot goodsready",
@@ -128,10 +132,10 @@ WORK = _WorkRoles(
     status="(order)?status",
     cancelled="cancell?ed",
     day="(delivery)?(date|day) lieferdatum",
-    **{"from": "from fromnode fromid source start startnode origin(id)? tail u node1 von"},
-    to="to tonode toid target end endnode destination(id)? head v node2 nach",
+    **{"from": "from from(node|id) source(id)? start(node)? origin(id)? inputid tail u node1 von"},
+    to="to to(node|id) target(id)? end(node)? destination(id)? head v node2 nach",
     cost="cost costs coste kosten",
-    length="length distance dist len lange (km|metres|meters|miles)",
+    length="length distance total(length|distance) dist len lange (km|metres|meters|miles)",
     duration="duration traveltime drivetime drivingtime time (min|mins|minutes|seconds)",
     service_cost="servicecost servcost",
     oneway="oneway onewaystreet isoneway directed direction einbahn einbahnstrasse",

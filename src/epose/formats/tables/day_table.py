@@ -19,6 +19,7 @@ from epose.formats.tables.table import Table, counted, listed
 from epose.formats.tables.table_options import naming
 from epose.formats.tables.terminals import Terminals
 from epose.formats.tables.travel import Travel
+from epose.formats.tables.unread_times import refuse_unread_times
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow
 from epose.problem.operations import Operations, Site, Vehicle
 from epose.problem.options import Options
@@ -210,7 +211,7 @@ class Day:
             with naming(self.book.place_of("sites")):
                 durations = dict(zip(sites.places, sites.durations(self.times.clock), strict=True))
                 costs = dict(zip(sites.places, sites.table.amounts("cost", 0), strict=True))
-                sites.table.refuse_unread_times("opens, closes, window")
+                refuse_unread_times(sites.table, "opens, closes, window")
         used = sorted({place for places in self.terminals.reloads for place in places})
         require(
             not used or MAX_STOPS_LIMIT not in [load.name for load in self.loads],

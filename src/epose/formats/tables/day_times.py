@@ -65,6 +65,7 @@ class DayTimes:
                     times[row, self.sites.places] = seconds
         if not self.clock.is_plain and len(self.clock.dates) < 2:
             _move_past_midnight(times[:3], fleet)
+            times[1, (times[1] == 0) & (times[0] > 0)] = DAY  # 18:00 to 0:00
         kind = "plain numbers" if self.clock.is_plain else "by the clock"
         return times, [f"Times are {kind}: {'; '.join(told)}."] * bool(told)
 

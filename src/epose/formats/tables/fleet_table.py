@@ -12,6 +12,7 @@ from epose.formats.tables.cells import parse_words
 from epose.formats.tables.headings import METRES, SECONDS, heading, load_kind
 from epose.formats.tables.table import Table, counted
 from epose.formats.tables.time_columns import Clock, bounds
+from epose.formats.tables.unread_times import refuse_unread_times
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow, Limit, Place
 
 _OPEN_END = ("open", "none", "any", "anywhere", "last stop", "no return", "-")
@@ -29,8 +30,7 @@ class FleetTable:
             table.columns.setdefault(role, table.columns["available"])
             if role == "available":
                 table.leave_out(~table.flags("available", blank=True), "not available")
-        known = {column for columns in table.columns.values() for column in columns}
-        for column in sorted(set(table.unused()) - known):
+        for column in table.without_role():
             if load_kind(table.title(column)).name in set(kinds_of_load) - {""}:
                 table.columns.setdefault("capacity", []).append(column)
         self._settle_doubtful_columns()
@@ -64,7 +64,7 @@ class FleetTable:
         table, title = self.table, self.table.title(column)
         cells = set(table.peek(column)) - {""}
         is_bare = heading(title).key in ("start", "end", "finish")
-        if not is_bare or column in table.columns.get("chosen", []):
+        if not is_bare or table.is_chosen(column):
             return False
         require(
             not any(cell.isdigit() and int(cell) < 4 for cell in cells),
@@ -94,7 +94,7 @@ class FleetTable:
         if table.has("reloads"):
             columns["reloads"] = list(map(_reloads, table.text("reloads")))
             columns["reloads_at_start"] = [names is None for names in columns["reloads"]]
-        table.refuse_unread_times("shift_start, shift_end, shift")
+        refuse_unread_times(table, "shift_start, shift_end, shift")
         lists = [v.tolist() if isinstance(v, np.ndarray) else v for v in columns.values()]
         rows = [
             FleetRow(**dict(zip(columns, row, strict=True))) for row in zip(*lists, strict=True)

@@ -30,23 +30,29 @@ _KILOGRAMS = _spelled(
 )
 _LITRES = _spelled({"l ltr litre litres liter liters": 1, "m3 cbm": 1e3, "ft3 cuft": 28.316846592})
 _UNITS = {*SECONDS, *METRES, *_KILOGRAMS, *_LITRES, "deg", "dd", "wgs84"}
-_NO_UNIT = re.compile(r"tw min|(opening|delivery|business|working|work) hours")
+_NO_UNIT = re.compile(r"tw min|(opening|delivery|business|receiving|working|work) hours")
 _MONEY = re.compile(
     r"\b(eur|euros?|usd|dollars?|gbp|chf|sek|nok|dkk|pln|czk|cad|aud|inr|jpy|kr"
     r"|price|value|invoice|revenue|paid|payment|cod|cash|preis|betrag)\b"
 )
 _NAMES_OF_KINDS = {
-    "weight": "weight gewicht poids peso mass payload nutzlast",
+    "weight": "weight wt wgt gewicht poids peso mass payload nutzlast",
     "volume": "volume vol volumen cube",
     "pallet": "pallet palette paletten",
     "parcel": "parcel package pakete colli",
 }
 _KINDS = {word: kind for kind, words in _NAMES_OF_KINDS.items() for word in words.split()}
 PICKUP_WORDS = "pickup pick collect collection return empties abholung backload"
+PICKUP_WORDS += " retour retouren leergut recogida"
+_CONTAINERS = {
+    *("box", "crate", "carton", "case", "cage", "bag", "sack", "keg", "drum", "tote", "tray"),
+    *("bin", "container", "item", "piece", "pc", "bottle", "gallon", "kisten"),
+}
 _NAMES_NO_KIND = re.compile(
     rf"({PICKUP_WORDS.replace(' ', '|')}|up|max|maximum|capacity|cap|kapazitat|limit|vehicle|total"
     r"|gross|order|ordered|delivery|deliveries|deliver|drop|demand|demanda|demande|bedarf|menge"
-    r"|load|amount|quantity|qty|no|number|of|in|to|space|place)s?"
+    r"|load|amount|quantity|qty|no|number|of|in|to|space|place|picked|take|back|count"
+    r"|net|shipping|shipment|cargo|goods|est|estimated|actual|planned)s?"
 )
 
 
@@ -111,3 +117,9 @@ def load_kind(cell: str) -> LoadKind:
 def is_measured(cell: str) -> bool:
     """Whether the heading names a weight, a volume, pallets or parcels."""
     return load_kind(cell).name in _NAMES_OF_KINDS
+
+
+def may_be_load(cell: str) -> bool:
+    """Whether any of its words names a measure, or something in which goods are counted."""
+    words = set(load_kind(cell).name.split())
+    return bool(words & {*_NAMES_OF_KINDS, *_CONTAINERS}) and not heading(cell).is_money

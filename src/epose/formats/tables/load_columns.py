@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from epose.errors import InputError, require
-from epose.formats.tables.headings import LoadKind, heading, load_kind
+from epose.formats.tables.headings import LoadKind, heading, load_kind, may_be_load
 from epose.formats.tables.table import Table
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow
 
 _PLAINLY_THE_LOAD = ("demand", "demands", "demanda", "demande", "bedarf", "load")
-_PICKUP_ROWS = ("pickup", "pick-up", "pick up", "collection", "collect", "return", "abholung")
+PICKUP_ROWS = {"pickup", "pick-up", "pick up", "collection", "collect", "return", "abholung"}
 
 
 class Load(NamedTuple):
@@ -27,9 +27,12 @@ class Load(NamedTuple):
 def single_load(table: Table, role: str = "load") -> int | None:
     """The one column that a bare capacity is for."""
     columns = table.columns.get(role, [])
+    plain = [c for c in columns if heading(table.title(c)).key in _PLAINLY_THE_LOAD]
+    if role == "load" and columns and not plain and not table.is_chosen(columns[0]):
+        others = [c for c in table.without_role() if may_be_load(table.title(c))]
+        columns = columns + list(filter(table.holds_numbers, others))
     if len(columns) < 2:
         return next(iter(columns), None)
-    plain = [c for c in columns if heading(table.title(c)).key in _PLAINLY_THE_LOAD]
     measured = [c for c in columns if load_kind(table.title(c)).name]
     if len(plain) == 1 and len({*plain, *measured}) == len(columns):
         return plain[0]
@@ -84,7 +87,8 @@ def _read_load(table: Table, limit: str, amounts: list[float], is_only: bool) ->
         told += f" with pickups in {table.title(columns[1])}"
     elif picked is None and (rows := pickup_rows(table)).any():
         deliveries, pickups = np.where(rows, 0, deliveries), np.where(rows, deliveries, 0)
-        told += f", picked up where {table.title('type')} says so"
+        marking = [column for column in table.columns["type"] if column in table.used]
+        told += f", picked up where {table.title(marking[-1])} says so"
     capacities = [amount * wanted.per(kind) for amount in amounts]
     told += f" against {limit}" * bool(limit)
     return Load(table.title(columns[0]), deliveries, pickups, capacities, told)
@@ -104,17 +108,17 @@ def as_collected(load: Load) -> Load:
 
 
 def pickup_rows(table: Table) -> np.ndarray:
-    kinds = table.peek("type") if table.has("type") else [""] * len(table.rows)
-    rows = np.array([kind.lower() in _PICKUP_ROWS for kind in kinds])
-    if rows.any():
-        table.text("type")
-    return rows
+    for column in table.columns.get("type", []):
+        kinds = {kind.lower() for kind in set(table.peek(column))}
+        marks = PICKUP_ROWS | ({"p"} if kinds - {"", "depot"} == {"p", "d"} else set())
+        if kinds & marks:
+            return np.array([kind.lower() in marks for kind in table.text(column)])
+    return np.zeros(len(table.rows), bool)
 
 
 def _of_kind(table: Table, role: str, wanted: LoadKind) -> int | None:
     """A kind that only the fleet makes known, such as crates, is in a column with no role."""
-    known = {column for columns in table.columns.values() for column in columns}
-    unknown = [c for c in table.unused() if c not in known and role == "load"]
+    unknown = table.without_role() if role == "load" else []
     columns = [
         column
         for column in (*table.columns.get(role, []), *unknown)
@@ -136,7 +140,7 @@ def _only_candidate(table: Table, role: str, wanted: LoadKind) -> int | None:
     title = table.title(columns[0])
     is_count = heading(title).key in ("quantity", "qty", "units", "amount") and wanted.size
     fits = not load_kind(title).name and not is_count
-    return columns[0] if fits or columns[0] in table.columns.get("chosen", []) else None
+    return columns[0] if fits or table.is_chosen(columns[0]) else None
 
 
 def _amounts(table: Table, column: int | None, kind: LoadKind) -> np.ndarray:

@@ -11,21 +11,22 @@ from epose.formats.tables.cells import parse_ids
 from epose.formats.tables.columns import spelling
 from epose.formats.tables.headings import heading
 from epose.formats.tables.matrices import Matrix
+from epose.formats.tables.position_slips import check_degrees, check_grid
 from epose.formats.tables.table import Table
 from epose.problem.distance_metrics import Metric, metres_between
 from epose.problem.fleet_rows import Place
 from epose.problem.options import Options
 from epose.problem.stops import Stops
 
+# Home is a depot, but Home Bakery and Home Depot are customers.
 _DEPOT = re.compile(
-    r"(?i)\b(d[eé]p[oô]t|warehouse|yard|hub|base|home|hq|dc|lager|plant|factory|start|origin"
-    r"|distribution cent(re|er))s?\d*\b|^(d|d?0)$"
+    r"(?i)(?<!home )(?<!office )\b(d[eé]p[oô]t|warehouse|hq|dc|lager|distribution cent(re|er))"
+    r"s?\d*\b|^(d|d?0)$|^((the|our|main|central|north|south|east|west) )?"
+    r"(yard|hub|base|home( base)?|plant|factory|start|origin)(\W*(\d+|end))?$"
 )
 _ONLY_DEPOT = ("depot", "dépôt", "warehouse", "lager")
 _SURELY_IDS = ("id", "nodeid", "stopid", "customerid", "custno", "locationid", "node", "index")
 _SAME_PLACE_METRES = 1.0
-_FAR_METRES = 100_000
-_OPEN_SEA_METRES = 500_000  # around 0, 0
 
 
 @dataclass
@@ -136,6 +137,7 @@ class Places:
         return self.add("Depot" if is_first else "{:.6f},{:.6f}".format(*point), "", point, line)
 
     def stops(self, kept: np.ndarray, matrix: np.ndarray | None) -> Stops:
+        self._check_positions()
         rows, on_plane = kept.tolist(), Metric.HAVERSINE if self.geographic else Metric.EUCLIDEAN
         return Stops(
             parse_ids([self.ids[row] for row in rows]),
@@ -146,44 +148,14 @@ class Places:
             line_of=[self.lines[row] for row in rows].__getitem__,
         )
 
-    def check_positions(self) -> None:
-        """Refuse a stop that lies far from the rest because of a slip that would explain it."""
-        coords = self.coords
-        if not self.geographic or coords is None or not (np.abs(coords) <= (90, 180)).all():
-            return  # the instance refuses those outside the globe, with the bound
-        is_null = (coords == 0).all(axis=1)
-        if is_null.any() and not is_null.all():
-            row = int(is_null.argmax())
-            require(
-                metres_between(coords[~is_null], coords[[row]]).min() < _OPEN_SEA_METRES,
-                f"line {self.lines[row]}: {self.label(row)} lies at 0, 0, out at sea, as if its "
-                "position is missing; correct it or remove the row",
-            )
-        if len(coords) < 3:
-            return
-        middle = np.median(coords, axis=0, keepdims=True)
-        metres = metres_between(coords, middle)
-        near = max(_FAR_METRES, 10 * float(np.quantile(metres, 0.5, method="lower")))
-        far = np.flatnonzero(metres > near)
-        slips = {
-            "its position is missing": np.where(coords[far] == 0, middle, coords[far]),
-            "lat and lon are swapped": coords[far, ::-1],
-            "a minus sign is wrong": np.copysign(coords[far], middle),
-        }
-        for slip, mended in slips.items():
-            is_explained = metres_between(mended, middle) < np.minimum(near, metres[far] / 10)
-            for row in far[is_explained][:1].tolist():
-                raise InputError(
-                    f"line {self.lines[row]}: {self.label(row)} lies at {coords[row, 0]:g}, "
-                    f"{coords[row, 1]:g}, {metres[row] / 1000:,.0f} km from the other stops, as if "
-                    f"{slip}; correct it or remove the row"
-                )
-        if 0 < len(far) <= max(1, len(coords) // 20):
-            row = int(metres.argmax())
-            self.notes.append(
-                f"Warning: {self.label(row)} (line {self.lines[row]}) lies "
-                f"{metres[row] / 1000:,.0f} km from most stops."
-            )
+    def _check_positions(self) -> None:
+        def describe(row: int) -> str:
+            return f"line {self.lines[row]}: " * bool(self.lines[row]) + self.label(row)
+
+        if self.coords is not None and self.geographic:
+            self.notes += check_degrees(self.coords, describe)
+        elif self.coords is not None:
+            check_grid(self.coords[:, :2], describe)
 
 
 def marked_depots(table: Table) -> list[int]:
@@ -197,13 +169,21 @@ def marked_depots(table: Table) -> list[int]:
     return rows
 
 
-def unmarked_depot(places: Places, loads: np.ndarray | None) -> int:
-    """The row called Depot, or else the first. `loads` has NaN for a row with no load filled in."""
+def unmarked_depot(places: Places, loads: np.ndarray | None, service: str = "") -> int:
+    """The row called Depot, or else the first. `loads` has NaN for a row with no load filled in.
+
+    `service` is the first row's service time, which tells of a customer where there are no loads.
+    """
     is_unloaded = loads is None or not loads[0] > 0
     if is_unloaded and any(_DEPOT.search(own[0]) for own in places.labels):
         return 0
     if len(named := places.called_depot(loads)) == 1:
         return named[0]
+    require(
+        loads is not None or not re.search("[1-9]", service),
+        f"line {places.lines[0]}: the first stop is the depot, but has a service time, as a "
+        "customer does; add a row called Depot, or name it with --depot",
+    )
     if loads is None or loads[0] == 0 or (is_unloaded and places.are_of_a_matrix):
         return 0
     fault = "its load is blank, as a customer's may be by mistake"

@@ -4,11 +4,14 @@ import re
 
 from epose.errors import require
 from epose.formats.tables import clock_cells
-from epose.formats.tables.headings import heading
+from epose.formats.tables.headings import heading, load_kind
+from epose.formats.tables.load_columns import PICKUP_ROWS
 from epose.formats.tables.table import Table, listed
 from epose.formats.tables.time_columns import adopt_bare_bounds
 
 _MAY_BE_WORDS = ("size", "delivery", "units", "service")
+_KINDS_OF_STOP = {*PICKUP_ROWS, "", "p", "d", "depot", "delivery", "deliver", "drop", "drop-off"}
+_SAMPLE = 30  # rows that show what a column cannot be
 _POINT = re.compile(r"\(?([-+]?[\d.]+) ?[,; ] ?([-+]?[\d.]+)\)?")
 
 
@@ -18,15 +21,35 @@ def settle_roles(table: Table) -> None:
     _check_days(table)
     for role in ("load", "pickup", "service"):
         for column in table.columns.get(role, [])[:]:
-            if column not in table.columns.get("chosen", ()) and _is_no_amount(table, role, column):
+            if not table.is_chosen(column) and _is_no_amount(table, role, column):
                 table.drop_role(role, column)
+    for column in table.without_role() if table.has("load") else ():
+        _settle_beside_load(table, column)
     for column in table.columns.get("duration", [])[:1] if not table.has("service") else ():
         if heading(table.title(column)).key in ("duration", "min", "mins", "minutes"):
             table.columns["service"] = [column]
 
 
+def _settle_beside_load(table: Table, column: int) -> None:
+    """A column may say row by row whether the load is picked up, or what its unit is."""
+    title = table.title(column)
+    if {row.cells[column].lower() for row in table.rows[:_SAMPLE]} <= _KINDS_OF_STOP:
+        if (kinds := set(map(str.lower, table.peek(column)))) <= _KINDS_OF_STOP and any(kinds):
+            table.columns.setdefault("type", []).append(column)
+    elif heading(title).key.endswith(("unit", "uom", "unitofmeasure", "einheit")):
+        units = {load_kind(cell): cell for cell in dict.fromkeys(table.peek(column)) if cell}
+        require(
+            len(units) < 2 or not any(unit.size for unit in units),
+            f"column {title} gives the loads in several units ({listed(list(units.values()))}); "
+            f"convert them to one, or give --column 'ignore={title}'",
+        )
+
+
 def _is_no_amount(table: Table, role: str, column: int) -> bool:
-    """Size may be L, Service may be Express, and Delivery may be 8-12."""
+    """Size may be L, Service may be Express, Delivery may be 8-12, and Amount may be money."""
+    if table.title(column).lower() == "amount":
+        has_currency = any(heading(title).key in ("currency", "ccy") for title in table.header)
+        return has_currency or heading(" ".join(table.peek(column)[:_SAMPLE])).is_money
     if role != "pickup" and heading(table.title(column)).key not in _MAY_BE_WORDS:
         return False
     cells = set(table.peek(column)) - {""}

@@ -15,6 +15,7 @@ from epose.formats.tables.places import Places, marked_depots, unmarked_depot
 from epose.formats.tables.stop_roles import settle_roles
 from epose.formats.tables.table import Column, Table, counted
 from epose.formats.tables.travel import Travel
+from epose.formats.tables.unread_times import refuse_unread_times
 from epose.problem.instance import NodeInstance
 from epose.problem.options import Options
 from epose.problem.stops import Stops
@@ -34,7 +35,6 @@ def stop_instance(name: str, book: Book, main: Table | Matrix, options: Options)
         "a capacity column is not read; give the capacity with --capacity, or a table of vehicles",
     )
     places = Places.of_matrix(matrix) if matrix else Places.of_table(table)
-    places.check_positions()
     travel = Travel(book, options, table, places, matrix)
     if _is_textbook(book, table, travel, options):
         stops, told = _textbook_stops(table, places, travel, options)
@@ -44,7 +44,7 @@ def stop_instance(name: str, book: Book, main: Table | Matrix, options: Options)
         day = Day(book, table, places, travel, options)
         stops, told, kept, options = day.stops(), day.told, day.kept, day.remaining_options
         drivers = [row.driver for row in day.fleet] if any(r.driver for r in day.fleet) else None
-    table.refuse_unread_times(_TIME_ROLES)
+    refuse_unread_times(table, _TIME_ROLES)
     require(
         book.options.from_plan is None or not places.are_numbered,
         "--from must recognise the stops, so give them an id column, or names that all differ",
@@ -110,7 +110,7 @@ def _textbook_stops(
             f"{table.titles(unused)} with --column load=HEADER",
         )
     if table.has("service") and options.max_length:
-        is_time = places.geographic or table.unit("service") in SECONDS
+        is_time = places.geographic or travel.metres or table.unit("service") in SECONDS
         if is_time and not travel.cost_is_time:
             told.append(
                 f"--max-length limits distance, so {table.title('service')} is no part of it."

@@ -6,6 +6,7 @@ from epose.errors import require
 from epose.formats.tables.cells import parse_ids
 from epose.formats.tables.load_columns import single_load
 from epose.formats.tables.table import Table
+from epose.formats.tables.unread_times import refuse_unread_times
 from epose.problem.edges import Edges
 from epose.problem.options import Options
 
@@ -16,6 +17,8 @@ _OF_STOPS = ("opens", "closes", "window", "release", "pickup", "needs", "prize")
 def is_long_form(table: Table, problem: str | None) -> bool:
     """Streets are few beside the pairs of junctions, and a two-way one is listed once."""
     if table.first_of(*_OF_STREETS):
+        if problem is None and table.has("oneway") and not table.has("load"):
+            _refuse_both_directions(table)
         return False
     if problem is not None:
         return problem != "carp"
@@ -31,6 +34,17 @@ def is_long_form(table: Table, problem: str | None) -> bool:
         "give --problem carp for streets, or --problem tsp for stops",
     )
     return False
+
+
+def _refuse_both_directions(table: Table) -> None:
+    """A graph's list of edges has a row for each direction of a two-way street."""
+    rows = zip(table.peek("from"), table.peek("to"), table.flags("oneway"), strict=True)
+    legs = {(tail, head) for tail, head, is_oneway in rows if tail != head and not is_oneway}
+    require(
+        len(legs) < 4 or any((head, tail) not in legs for tail, head in legs),
+        "every two-way street is listed in both directions; keep one row of each, or give "
+        "--problem carp to serve each street twice",
+    )
 
 
 def read_streets(table: Table, options: Options) -> Edges:
@@ -67,7 +81,7 @@ def read_streets(table: Table, options: Options) -> Edges:
         service_cost=table.numbers("service_cost") if table.has("service_cost") else None,
         line_of=table.line_of,
     )
-    table.refuse_unread_times("cost")
+    refuse_unread_times(table, "cost")
     depot = ends[0] if options.depot is None else options.depot
     edges.notes = (
         f"Read {table.origin}{count:,} streets, with costs in column {table.title(cost)}{loads}.",

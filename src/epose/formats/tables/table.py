@@ -8,7 +8,6 @@ import numpy as np
 
 from epose.errors import InputError, require
 from epose.formats.tables.cells import parse_numbers, says_total, shown_mark
-from epose.formats.tables.clock_cells import hold_times
 from epose.formats.tables.columns import Columns
 from epose.formats.tables.headings import heading
 from epose.formats.tables.sheets import Row, Sheet
@@ -23,10 +22,6 @@ _NUMBER_KINDS = dict.fromkeys("xyz", "coordinates") | dict.fromkeys(
 _SHOW_THE_MARK = ("x", "y", "z", "load", "pickup", "cost", "length", "service_cost", "capacity")
 _NEVER_BLANK = ("x", "y", "lat", "lon", "from", "to", "cost", "length", "load")
 _FAILED = re.compile(rf"#(N/A|[A-Z][A-Z_/0]+[!?]|{UNCALCULATED[1:]})|Err:\d+")
-_RECORD = re.compile(
-    "receiv|creat|order(ed|date|time)|placed|enter|updat|modif|stamp|booked|invoic|export|last"
-    "|eingang|erfasst|note|comment|remark|instruction"
-)
 _YES = {"1", "1.0", "1,0", "true", "yes", "y", "t", "x", "ja", "oui", "si", "wahr", "forward"}
 _NO = {"", "0", "0.0", "0,0", "false", "no", "n", "f", "nein", "non", "falsch", "both"}
 
@@ -175,17 +170,12 @@ class Table:
     def unused(self) -> list[int]:
         return [c for c, name in enumerate(self.header) if name and c not in self.used]
 
-    def refuse_unread_times(self, roles: str) -> None:
-        """Times under an unknown heading may be a window, unless it names a record of the past."""
-        for column in self.unused():
-            title = self.header[column]
-            if column in self.columns.get("ignore", []) or _RECORD.search(heading(title).key):
-                continue
-            require(
-                not hold_times(set(self.peek(column)) - {""}),
-                f"column {title} holds times, but its heading does not say what they mean; give "
-                f"--column 'ROLE={title}', where ROLE is {roles} or ignore",
-            )
+    def without_role(self) -> list[int]:
+        known = {column for columns in self.columns.values() for column in columns}
+        return [column for column in self.unused() if column not in known]
+
+    def is_chosen(self, column: Column) -> bool:
+        return self.column(column) in self.columns.get("chosen", ())
 
     def notes(self, of: str = "") -> list[str]:
         """What was left out, and what is included against appearances."""

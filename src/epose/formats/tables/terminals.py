@@ -40,7 +40,8 @@ class Terminals:
             rows = list(range(len(places.ids)))
             depots = [places.terminal(places.as_place(depot), "depot", rows) for depot in given]
         if not depots and not (fleet and all(row.start for row in fleet)):
-            depots = [unmarked_depot(places, self._loads)]
+            service = orders.peek("service")[0] if orders.has("service") else ""
+            depots = [unmarked_depot(places, self._loads, service)]
         self.all += depots
 
         self.starts = [self._start(row, depots) for row in fleet] or depots

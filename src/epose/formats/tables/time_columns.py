@@ -128,6 +128,15 @@ class Clock:
             return 1 if self.is_plain else float(own.unit or 0)
         if values.max() <= 1 and own.unit is None and (values % 1).any():
             return DAY  # Excel's times, without their format
+        if (
+            values.max() < 13
+            and own.unit is None
+            and (early := values[(values >= 1) & (values < 4)]).size
+        ):
+            raise InputError(
+                f"column {own.table.title(own.column)}: {early.min():g} may be at night or in the "
+                "afternoon; write times as 2pm or 14:00, or as 02:00"
+            )
         if values.max() <= 24 or own.unit:
             return self._style_of_hours(own, numbers)
         is_military = ((values % 100 < 60) & (values <= 2400) & (values % 1 == 0)).all()

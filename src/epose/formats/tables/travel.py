@@ -11,6 +11,7 @@ from epose.formats.tables.columns import spelling
 from epose.formats.tables.headings import METRES, SECONDS, heading, unit_in
 from epose.formats.tables.matrices import Matrix
 from epose.formats.tables.places import Places
+from epose.formats.tables.position_slips import look_like_degrees
 from epose.formats.tables.table import Table
 from epose.formats.tables.table_options import is_path, naming
 from epose.formats.tables.time_columns import TIME_UNITS
@@ -85,7 +86,16 @@ class Travel:
             return 1
         units = {METRES.get(self.table.unit(axis)) for axis in "xy"}
         require(len(units - {None}) < 2, f"{self.table.titles('xy')} must have the same unit")
-        is_grid = heading(self.table.title("x")).key == "easting"
+        x, y = map(self.table.title, "xy")
+        assert self.places.coords is not None
+        require(
+            units != {None}
+            or self.table.is_chosen("x")
+            or not look_like_degrees(self.places.coords),
+            f"{x} and {y} look like degrees; if so, give --column 'lon={x}' --column 'lat={y}', "
+            f"or the other way round, and if they are on a plane, give --column 'x={x}'",
+        )
+        is_grid = heading(x).key == "easting"
         return max(units - {None}, default=1 if is_grid else None)  # type: ignore[type-var]
 
     def stops(self, kept: np.ndarray) -> Stops:

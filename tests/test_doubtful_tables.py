@@ -1,0 +1,137 @@
+"""Columns and rows that look like one thing and are another."""
+
+import pytest
+from support import read_text
+
+import epose
+
+PLACES = ("Depot,60.170,24.940", "A,60.172,24.950", "B,60.165,24.945")
+GRID = "x,y\n385000,6672000\n385400,6672100\n385100,6672900\n385900,6672300\n"
+
+
+def stops(header, *rows):
+    lines = map(",".join, zip(PLACES, rows, strict=True))
+    return "\n".join([f"name,lat,lon,{header}", *lines])
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "cause"),
+    [
+        ("Amount,Boxes", "12.50,6", "Amount, Boxes could each be the load"),
+        ("Qty,Shipping weight", "1,60", "could each be the load"),
+        ("Parcels,Wt", "1,60", "could each be the load"),
+        ("Qty,Weight per pallet", "1,60", "could each be the load"),
+        ("Amount,Currency", "12.50,EUR", "no column of demands"),
+        ("Crates,Max weight (t)", "6,7.5", "no column of demands"),
+    ],
+)
+def test_money_a_count_or_a_limit_is_not_taken_for_the_load(header, cells, cause):
+    with pytest.raises(epose.InputError, match=cause):
+        read_text(stops(header, "0,", cells, cells), capacity=100)
+
+
+def test_the_load_among_its_rivals():
+    text = stops("Amount,Net weight", "0,0", "€12.50,60", "€3.00,7")
+    assert read_text(text, capacity=99).loads.demand.tolist() == [0, 60, 7]
+    text = stops("Amount,Boxes", "0,0", "12,6", "3,7")
+    assert read_text(text, capacity=99, columns="load=Boxes").loads.demand.tolist() == [0, 6, 7]
+    assert read_text(text, capacity=99, columns="load=Amount").loads.demand.tolist() == [0, 12, 3]
+    with pytest.raises(epose.InputError, match=r"several units \(kg, t\)"):
+        read_text(stops("Weight,Unit", "0,", "60,kg", "0.06,t"), capacity=99)
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        ("Last delivery time", "9:00"),
+        ("Booked for", "9:00-10:00"),
+        ("Receiving hours", "9-12"),
+        ("Promised", "Tue 5 Jan 2027 09:00"),
+        ("Gate", "8:00-9:00 or 14:00-15:00"),
+        ("Poort", "8h30"),
+        ("Poort", "8.30"),
+        ("Part of day", "morning"),
+        ("tw_a", "480"),
+        ("late", "480"),
+    ],
+)
+def test_windows_under_other_names_are_not_passed_over(header, cell):
+    with pytest.raises(epose.InputError, match=f"--column '(ROLE|ignore)={header}'"):
+        read_text(stops(header, "", cell, cell))
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [("Last visit", "9:00"), ("Info", "ring before 9:00"), ("Price", "8.30"), ("Ref", "12:345")],
+)
+def test_other_cells_with_the_look_of_a_time_are_no_windows(header, cell):
+    assert read_text(stops(header, "", cell, cell)).details[header] == ["", cell, cell]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("Retour", "5,0", "0,7"),
+        ("picked_up", "5,0", "0,7"),
+        ("Action", "5,Delivery", "7,Pickup"),
+        ("Drop/Collect", "5,Drop", "7,Collect"),
+        ("Type", "5,D", "7,P"),
+    ],
+)
+def test_pickups_under_other_names(header, first, second):
+    rules = read_text(stops(f"demand,{header}", "0,", first, second), capacity=9).rules
+    assert rules.deliveries.ravel().tolist() == [0, 5, 0]
+    assert rules.pickups.ravel().tolist() == [0, 0, 7]
+
+
+def test_hours_of_the_afternoon_and_of_midnight():
+    with pytest.raises(epose.InputError, match="1 may be at night or in the afternoon"):
+        read_text(stops("Window", "", "9-12", "1-4"), speed=30)
+    rules = read_text(stops("Window", "", "9:00-12:00", "18:00-0:00"), speed=30).rules
+    assert rules.closes[1:].tolist() == [12 * 3600, 24 * 3600]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,x,y,load\nHome Bakery,0,0,\nA,1,1,2\n", "its load is blank"),
+        ("name,x,y,load\nOffice Depot,0,0,\nA,1,1,2\n", "its load is blank"),
+        ("name,x,y,Service (min)\nSmith,0,0,30\nJones,1,1,20\n", "has a service time"),
+    ],
+)
+def test_a_customer_in_the_first_row_is_not_the_depot(text, cause):
+    with pytest.raises(epose.InputError, match=cause):
+        read_text(text, **({"capacity": 9} if "load" in text else {"shift": "8h", "speed": 9}))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        (stops("", "", "", "") + "\nC,6.017,24.94,", {}, "line 5: C.*a decimal point"),
+        (stops("", "", "", "") + "\nC,60.17,60.17,", {}, "line 5: C.*one number"),
+        (stops("", "", "", ""), {"depot": "24.94,60.17"}, "lat and lon are swapped"),
+        ("lat,lon\n60.17,24.94\n24.95,60.18\n", {}, "line 3.*swapped"),
+        (GRID + "0,0\n", {}, "line 6.*position is missing"),
+        (GRID + "6672500,385200\n", {}, "line 6.*x and y are swapped"),
+        ("X,Y\n24.941,60.17\n24.95,60.172\n24.93,60.16\n", {}, "X and Y look like degrees"),
+    ],
+)
+def test_slips_in_positions(text, options, cause):
+    with pytest.raises(epose.InputError, match=cause):
+        read_text(text, **options)
+
+
+def test_a_service_time_is_never_added_to_metres():
+    text = "x (m),y (m),load,Service\n0,0,0,0\n0,10,1,5\n"
+    assert epose.solve(read_text(text, capacity=9, max_length=20), iterations=9).cost == 20
+
+
+def test_rows_from_one_place_to_another():
+    with pytest.raises(epose.InputError, match="start, end are unsupported without travel times"):
+        read_text("x,y,start,end,cost\n0,0,8,12,1\n1,1,8,14,2\n")
+    both_ways = "u,v,length,oneway\n1,2,9,no\n2,1,9,no\n2,3,5,no\n3,2,5,no\n"
+    with pytest.raises(epose.InputError, match="listed in both directions"):
+        read_text(both_ways)
+    assert read_text(both_ways, problem="carp").size == 4
+    legs = "".join(f"{a},{b},{a + b}\n" for a in range(3) for b in range(3) if a != b)
+    assert read_text(f"InputID,TargetID,Distance\n{legs}").matrix[1].tolist() == [1, 0, 3]
