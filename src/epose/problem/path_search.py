@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from epose.jit import kernel
+from epose.jit import kernel, signed
 
 
 class Paths(NamedTuple):
@@ -70,7 +70,7 @@ def _search(
             if cost > reached[node]:
                 continue
             for edge in range(first_edge[node], first_edge[node + 1]):
-                head, onward = np.int64(heads[edge]), cost + weights[edge]
+                head, onward = signed(heads[edge]), cost + weights[edge]
                 if onward < reached[head]:
                     reached[head], before[head] = onward, node
                     touched.append(head)

@@ -71,8 +71,8 @@ class _Splitter:
     def _jobs(self, arcs: np.ndarray) -> list[_Job]:
         rules, edges, previous = self.rules, arcs // 2, np.append(arcs[0], arcs[:-1])
         loads = (rules.deliveries + rules.pickups)[edges, 0]
-        columns = self.instance.service_cost[edges], rules.service[edges], rules.closes[edges]
-        columns = arcs, previous, self._gaps(previous, arcs), *columns, loads
+        work = self.instance.service_cost[edges], rules.service[edges], rules.closes[edges]
+        columns = arcs, previous, self._gaps(previous, arcs), *work, loads
         return list(map(_Job, *(column.tolist() for column in columns)))
 
     def _gaps(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:

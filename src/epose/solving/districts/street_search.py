@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -80,12 +80,13 @@ def street_solution(solver: Solver) -> Solution:
     postmen = [Postman(instance, kind_of == kind) for kind in range(len(kinds))]
     plan = split(instance, rules, tours := _tours(postmen))
     is_alone = len(postmen) == 1 and _is_one_tour(plan)
+    observe = partial(_record, solver, postmen[0]) if is_alone else lambda: None
     for postman in postmen:
         share = _TOURS_SHARE * postman.graph.required.sum() / instance.size
         if is_alone:
             share = _SCATTERED_SHARE if postman.is_scattered else 1.0
         with share_of(budget, share) as part:
-            postman.improve(part, solver.seed, lambda p=postman: is_alone and _record(solver, p))
+            postman.improve(part, solver.seed, observe)
     if any(postman.iterations for postman in postmen):
         plan = split(instance, rules, tours := _tours(postmen))
     if is_alone and _is_one_tour(plan) and (postmen[0].is_done or not postmen[0].is_scattered):

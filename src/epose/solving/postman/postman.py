@@ -38,7 +38,7 @@ class Postman:
     def routes(self) -> list[np.ndarray]:
         return self.graph.routes(self.flow)
 
-    def improve(self, budget: Budget, seed: int, observe: Callable[[], object]) -> None:
+    def improve(self, budget: Budget, seed: int, observe: Callable[[], None]) -> None:
         """Until the budget ends, or nothing cheaper can be found."""
         instance, random = self.graph.instance, np.random.default_rng(seed)
         size, ends = len(instance.ids), instance.ends[self.graph.usable.reshape(-1, 2).any(axis=1)]
@@ -64,7 +64,7 @@ class Postman:
         program.relax(_ROUNDS)
         self._consider(program.dive(self.cost * (1 - GAP)))
 
-    def _improve_whole(self, budget: Budget, nodes: int, observe: Callable[[], object]) -> None:
+    def _improve_whole(self, budget: Budget, nodes: int, observe: Callable[[], None]) -> None:
         if budget.exhausted(self.iterations):
             return
         everywhere = np.ones(len(self.graph.instance.ids), bool)

@@ -158,7 +158,7 @@ class WindowProgram:
         return crossing @ self.use, np.full(crossing.shape[0], 2.0)
 
     def _sets(self, joining: np.ndarray) -> np.ndarray:
-        return components(*self.ends[joining].T, self.size)
+        return components(self.ends[joining, 0], self.ends[joining, 1], self.size)
 
     def _crossing(self, sets: np.ndarray, chosen: np.ndarray) -> csr_array:
         """(chosen sets, edges): which edges have one end in each."""
