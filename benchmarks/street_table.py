@@ -14,7 +14,7 @@ from pathlib import Path
 from make_city import city_xml
 
 SECONDS, SEEDS, BOUND_SECONDS = 3, 3, 15
-CREWS = ([], ["--shift", "8h"], ["--shift", "8h", "--capacity", "40km", "--refill", "50.03,8.05"])
+CREWS = ([], ["--shift", "8h"], ["--shift", "8h", "--capacity", "80km", "--refill", "50.03,8.05"])
 
 
 def gaps(files):

@@ -231,3 +231,10 @@ def test_a_fleet_that_cannot_carry_it_all_gets_a_partial_plan():
     with pytest.raises(epose.NoSolutionFound, match="would take 3 vehicles, not 1") as failure:
         epose.solve(instance, iterations=1000)
     assert len(failure.value.result.routes[0].edges) == 4
+
+
+def test_no_crew_is_added_that_saves_nothing():
+    star = osm_text(ways={1: [5, 2], 2: [5, 4], 3: [5, 6], 4: [5, 8]})
+    instance = read_text(star, depot=5, shift="1min")  # two of the four dead ends take 54 s
+    for seed in range(3):
+        assert len(epose.solve(instance, iterations=500, seed=seed).routes) == 2

@@ -28,6 +28,7 @@ _TOURS_SHARE = 0.2  # of the budget, unless the tour is the whole answer
 _SCATTERED_SHARE = 0.4
 _LEAST_SHARE = 0.1
 _MOST_TOURS = 50
+_CREW_METRES = 500.0
 
 
 def suits_streets(solver: Solver) -> bool:
@@ -69,7 +70,7 @@ def street_solution(solver: Solver) -> Solution:
     """Unchecked. If it leaves work over, a note says how many vehicles would do it all."""
     instance, budget = solver.instance, solver.budget
     assert isinstance(instance, ArcInstance)
-    rules = rules_of(instance)
+    rules = _with_crews_priced(instance)
     with announcing_compilation(), budget.loading():
         _load_kernels()
     if budget.is_open:
@@ -104,6 +105,20 @@ def street_solution(solver: Solver) -> Solution:
     if not budget.exhausted(0):
         improve(solver, plan)
     return plan.solution()
+
+
+def _with_crews_priced(instance: ArcInstance) -> Rules:
+    """With shifts but no limit on vehicles, nobody wants one more crew to save a few metres."""
+    rules = rules_of(instance)
+    if instance.streets is None:
+        return rules
+    vehicles = tuple(
+        replace(kind, fixed_cost=_CREW_METRES)
+        if kind.count >= instance.size and kind.latest < math.inf and not kind.fixed_cost
+        else kind
+        for kind in rules.vehicles
+    )
+    return replace(rules, vehicles=vehicles)
 
 
 @cache
