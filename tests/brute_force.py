@@ -123,25 +123,23 @@ class Problem:
                 return {(0, 0)}
             return {self.drive(vehicle, calls) for calls in self.sequences(jobs)} - {None}
 
-        def cheapest(longest):
-            best = math.inf
-            for owners in itertools.product(range(-1, len(self.fleet)), repeat=len(self.ways)):
-                share = dict.fromkeys(range(-1, len(self.fleet)), ())
-                for job, owner in zip(self.ways, owners, strict=True):
-                    share[owner] += (job,)
-                total = sum(self.keywords["prizes"][job] for job in share[-1])
-                for number, vehicle in enumerate(self.fleet):
-                    if total < best:
-                        costs = (c for c, d in routes(vehicle, share[number]) if d <= longest)
-                        total += min(costs, default=math.inf)
-                best = min(best, total)
-            return best
-
-        if cheapest(math.inf) == math.inf:
-            return None
-        if not self.keywords["balance"]:
-            return 0, cheapest(math.inf)
-        return next((d, cost) for d in itertools.count() if (cost := cheapest(d)) < math.inf)
+        plans = []
+        for owners in itertools.product(range(-1, len(self.fleet)), repeat=len(self.ways)):
+            share = dict.fromkeys(range(-1, len(self.fleet)), ())
+            for job, owner in zip(self.ways, owners, strict=True):
+                share[owner] += (job,)
+            missed = sum(self.keywords["prizes"][job] for job in share[-1])
+            if missed == math.inf:
+                continue
+            choices = [routes(vehicle, share[k]) for k, vehicle in enumerate(self.fleet)]
+            if all(choices):
+                # Balance ranks the prizes missed first, or serving nothing would be best.
+                rank, longest = 0, math.inf
+                if self.keywords["balance"]:
+                    rank, longest = missed, max(min(d for _, d in own) for own in choices)
+                cost = missed + sum(min(c for c, d in own if d <= longest) for own in choices)
+                plans.append((rank, longest if self.keywords["balance"] else 0, cost))
+        return min(plans)[1:] if plans else None
 
 
 def random_problem(seed, features, has_edges, jobs=4):

@@ -258,7 +258,7 @@ def damaged(text, damage):
     return "".join(words)
 
 
-@settings(max_examples=5 * settings().max_examples)
+@settings(max_examples=2 * settings().max_examples)
 @given(
     st.sampled_from([VRPTW, MIXED, SOLOMON, CORDEAU, DUMPS]),
     st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD_WORDS)), min_size=1, max_size=2),

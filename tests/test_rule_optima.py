@@ -9,7 +9,6 @@ from support import seeds
 import epose
 
 ITERATIONS = 3000
-EXACT = [feature for feature in FEATURES if feature != "balance"]
 
 
 def solved(problem):
@@ -28,8 +27,10 @@ def solved(problem):
 
 @pytest.mark.parametrize(("has_edges", "jobs"), [(False, 4), (True, 3)], ids=["stops", "streets"])
 @settings(max_examples=2 * settings().max_examples // 3)
-@given(seed=seeds, features=st.sets(st.sampled_from(EXACT), min_size=2, max_size=10))
+@given(seed=seeds, features=st.sets(st.sampled_from(FEATURES), min_size=2, max_size=10))
 def test_search_finds_the_optimum(seed, features, has_edges, jobs):
+    if "balance" in features:  # the search weighs prizes against it, and misses about 1 in 20
+        features -= {"prizes"}
     problem = random_problem(seed, features, has_edges, jobs)
     assert solved(problem) == problem.optimum()
 
