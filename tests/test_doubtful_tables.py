@@ -1,5 +1,7 @@
 """Columns and rows that look like one thing and are another."""
 
+from pathlib import Path
+
 import pytest
 from support import read_text
 
@@ -135,3 +137,51 @@ def test_rows_from_one_place_to_another():
     assert read_text(both_ways, problem="carp").size == 4
     legs = "".join(f"{a},{b},{a + b}\n" for a in range(3) for b in range(3) if a != b)
     assert read_text(f"InputID,TargetID,Distance\n{legs}").matrix[1].tolist() == [1, 0, 3]
+
+
+def day(orders, fleet):
+    Path("fleet.csv").write_text(fleet)
+    return read_text(orders, fleet="fleet.csv", speed=20)
+
+
+def served_by(instance):
+    routes = epose.solve(instance, iterations=200).routes
+    return {stop: route.vehicle for route in routes for stop in route.stops}
+
+
+def test_a_column_in_both_tables_ties_orders_to_vehicles():
+    orders = stops("Chilled,Tail lift", ",", "yes,", ",x")
+    fleet = "Vehicle,chilled,Tail lift,Driver\nVan,no,yes,Ann\nFridge,yes,no,Bo\n"
+    assert served_by(day(orders, fleet)) == {"A": "Fridge", "B": "Van"}
+    assert served_by(day(stops("Driver", "", "Ann", "bo"), fleet)) == {"A": "Van", "B": "Fridge"}
+
+
+def test_a_fleet_as_a_garage_keeps_it():
+    fleet = (
+        "Reg,GVW (t),Payload (kg),Starts,Ends,Km limit,Status\n"
+        "AB-1,3.5,900,6:00,14:00,80,In workshop\nAB-2,3.5,1100,7:00,15:00,90,OK\n"
+    )
+    instance = day(stops("kg", "0", "5", "7"), fleet)
+    (van,) = instance.rules.vehicles
+    assert (van.name, van.earliest, van.latest, van.max_length) == ("AB-2", 25200, 54000, 90_000)
+    assert "Loads: kg against Payload (kg)." in instance.notes
+
+
+@pytest.mark.parametrize(
+    ("column", "fleet", "cause"),
+    [
+        ("kg", "Vehicle,Gross weight (kg)\nVan,3500", "give --capacity or a table"),
+        ("kg", "Vehicle,Max kg,Status\nVan,9,spare", "write available or unavailable"),
+        ("kg", "Vehicle,Max kg,Driving hours\nVan,9,4", "Driving hours are unsupported"),
+        ("kg", "Vehicle,Capacity\nVan,1.5 t", "put its unit in the heading"),
+        ("Time needed", "Vehicle,Shift\nVan,6-14", "--column 'service=Time needed'"),
+    ],
+)
+def test_a_day_that_could_be_misread(column, fleet, cause):
+    with pytest.raises(epose.InputError, match=cause):
+        day(stops(column, "0", "5", "7"), fleet)
+
+
+def test_order_numbers_are_the_ids_if_customers_repeat():
+    text = "Order,Customer,x,y\n,Depot,0,0\n1001,Bar,1,1\n1002,Bar,1,1\n"
+    assert read_text(text).ids == ["Depot", "1001", "1002"]

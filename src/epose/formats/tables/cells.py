@@ -105,7 +105,12 @@ def _parse(cell: str, mark: str, locate: Locate, row: int) -> float:
         return float(text)
     if not cell:
         raise InputError(f"{locate(row)} is empty; fill it in or remove the row")
-    raise InputError(f"{locate(row)}: {cell[:40]!r} is not a number; correct it")
+    remedy = (
+        "put its unit in the heading"
+        if re.fullmatch(r"[\d.,]+ ?[a-z]{1,3}", cell)
+        else "correct it"
+    )
+    raise InputError(f"{locate(row)}: {cell[:40]!r} is not a number; {remedy}")
 
 
 def parse_ids(cells: Sequence[str]) -> list[Id]:

@@ -16,6 +16,7 @@ _WHEN = r"(tw|.*(window|slot|time|hours?|zeit|fenster)|deliver|delivery|arriv(e|
 _FROM = "(from|start|begin|opens?|after|earliest|early|min|lo|lb|von|ab)(time)?"
 _UNTIL = "(to|until|till|end|closes?|before|by|latest|late|max|hi|ub|bis|deadline)(time)?"
 _PICKUP = f"({PICKUP_WORDS.replace(' ', '|')})s?"
+_OWN_WEIGHT = re.compile("^(gross|gvw|gcw|mam$|tare|[ck][ue]rb|unladen|empty|gesamtgewicht)")
 _POSITION = {
     "x": "x xcoord xcoordinate coordx posx xpos easting",
     "y": "y ycoord ycoordinate coordy posy ypos northing",
@@ -98,6 +99,8 @@ class _FleetRoles(Roles):
         rank, role = super().of_heading(cell)
         key, words, unit, is_money = heading(cell)
         is_rate = is_money or bool({"cost", "per", "rate"} & set(words))
+        if _OWN_WEIGHT.search(key):
+            return rank, "own_weight"  # so that it is not taken for a capacity
         is_bound = key in ("max", "maximum", "limit", unit)
         if unit in METRES and (is_rate or is_bound):
             return rank, "distance_cost" if is_rate else "max_length"
@@ -121,8 +124,10 @@ WORK = _WorkRoles(
     "delivery deliveries",
     **_HOURS,
     pickup=f"{_PICKUP}(demand|quantity|qty|amount|load)? pickedup takeback",
-    service="service(time|duration)? (unload|unloading|handling|dwell|dropoff)(time|duration)? "
-    "(stop|visit|drop)(time|duration) time(on|at)(site|stop) (entlade|stand|service)zeit",
+    service="service(time|duration)? (unload|unloading|offload|offloading|handling|dwell|dropoff)"
+    "(time|duration)? "
+    "(stop|visit|drop|job)(time|duration) (time|minutes|mins)(on|at|per)(site|stop) "
+    "(entlade|stand|service)zeit",
     release="release(time|date)? (readyat|availableat)depot goodsready",
     needs="needs? requires? requirements? (required)?skills?(required|needed)? equipment",
     vehicles="(allowed|only)vehicles? vehicles?(allowed|only|type)?",
@@ -148,24 +153,26 @@ WORK = _WorkRoles(
 )
 FLEET = _FleetRoles(
     vehicle=f"vehicle(name)? name (vehicle|truck|van)?{_NUMBER} truck van fahrzeug (vehicle)?type "
-    "registration (number|licen[cs]e)?plate",
-    count="count (number|no)(of)?vehicles vehicles quantity qty anzahl howmany",
+    "reg registration (number|licen[cs]e)?plate",
+    count="count (number|no)(of)?vehicles vehicles quantity qty anzahl howmany amount units "
+    "(number|no|count)available",
     available="available active inservice",
+    status="status",
     shift_start="(shift|work|working|available)(start|from|begin)s?(time)? start(time|sat) "
     "earliest.* departure(time)? from von ab tw(start|early)",
     shift_end="(shift|work|working|available)(end|to|until)s?(time)? (end|finish|return)(time|by) "
     "latest.* until to bis backby tw(end|late)",
     shift="shift (working|work|shift)?hours timewindow schicht",
     max_duration="(max|maximum|longest)(route|shift|working|work)?(duration|time|shift) "
-    "shift(length|duration)",
-    max_length="(max|maximum|longest)(route)?(distance|length) range",
+    "shift(length|duration) (duration|time)limit",
+    max_length="(max|maximum|longest)(route)?(distance|length) range (distance|length)limit",
     capacity="capacity kapazitat",
-    max_stops="(max|maximum)(stops|orders|drops|visits)",
+    max_stops="(max|maximum)(stops|orders|drops|visits) stop(s|limit)",
     fixed_cost="fixed(cost)? (daily|day)(cost|rate) costperday",
     distance_cost="distancecost costperdistance",
     time_cost="(time|hourly)(cost|rate) costpertime wage",
-    start="start(site|depot|location|place|at)? (home)?depot home base site",
-    end="(end|finish)(site|depot|location|place|at|sat)? returnto",
+    start="starts start(site|depot|location|place|at)? (home)?depot home base site",
+    end="ends (end|finish)(site|depot|location|place|at|sat)? returnto",
     returns="returns?(todepot)? roundtrip",
     start_lat="(start|depot|home)?lat(itude)?",
     start_lon="(start|depot|home)?(lon|lng|long|longitude)",
@@ -175,7 +182,7 @@ FLEET = _FleetRoles(
     reloads="(reload|refill|dump)s?(at|sites?)?",
     driver="driver(name)? fahrer",
     unsupported=".*break.* lunch.* pause.* (max|average|avg)?speed.* profile max(trips|reloads)"
-    " overtime.* maxdriv.*",
+    " overtime.* maxdriv.* driving(hours|time|limit)?",
 )
 SITES = Roles(
     id=f"(site|depot|location)?{_NUMBER}",

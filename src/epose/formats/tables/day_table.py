@@ -19,7 +19,7 @@ from epose.formats.tables.table import Table, counted, listed
 from epose.formats.tables.table_options import naming
 from epose.formats.tables.terminals import Terminals
 from epose.formats.tables.travel import Travel
-from epose.formats.tables.unread_times import refuse_unread_times
+from epose.formats.tables.unread_times import refuse_unread_minutes, refuse_unread_times
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow
 from epose.problem.operations import Operations, Site, Vehicle
 from epose.problem.options import Options
@@ -37,6 +37,8 @@ class Day:
         self.book, self.orders, self.places = book, orders, places
         self.travel, self.options = travel, options
         self.fleet_table, self.sites = self._companions()
+        if self.fleet_table:
+            order_terms.match_with_fleet(orders, self.fleet_table.table)
         self.times = DayTimes(orders, self.fleet_table, self.sites, travel)
         self.fleet: tuple[FleetRow, ...] = ()
         if self.fleet_table:
@@ -45,6 +47,8 @@ class Day:
                     self.times.clock, travel.metres is not None or not self.times.clock.is_plain
                 )
         self.fleet = tuple(replace(row, **self.times.shift) for row in self.fleet)
+        if self.times.are_binding and not orders.has("service"):
+            refuse_unread_minutes(orders)
         self.usual_row = FleetRow(line=0, **self.times.shift)  # for vehicles without a table
         self.loads = [] if options.problem == "tsp" else read_loads(orders, self.fleet)
         depots = [] if options.depot is None else [options.depot, *(book.options.more_depots or ())]

@@ -1,6 +1,7 @@
 """A table of vehicles."""
 
 import math
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -10,12 +11,18 @@ from epose.errors import InputError, require
 from epose.formats.tables import clock_cells
 from epose.formats.tables.cells import parse_words
 from epose.formats.tables.headings import METRES, SECONDS, heading, load_kind
+from epose.formats.tables.order_terms import read_skills
 from epose.formats.tables.table import Table, counted
 from epose.formats.tables.time_columns import Clock, bounds
 from epose.formats.tables.unread_times import refuse_unread_times
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow, Limit, Place
 
 _OPEN_END = ("open", "none", "any", "anywhere", "last stop", "no return", "-")
+_IN_SERVICE = {"", "ok", "active", "available", "ready", "in service", "in use", "yes"}
+_OFF_THE_ROAD = re.compile(
+    r"workshop|repair|maintenance|broken|sold|retired|inactive|unavailable|not available"
+    r"|out of (service|order)|off (the )?road|^(no|off|vor)$"
+)
 _COSTS = ("fixed_cost", "distance_cost", "time_cost")
 
 
@@ -30,12 +37,25 @@ class FleetTable:
             table.columns.setdefault(role, table.columns["available"])
             if role == "available":
                 table.leave_out(~table.flags("available", blank=True), "not available")
+        if table.has("status"):
+            self._leave_out_by_status()
         for column in table.without_role():
             if load_kind(table.title(column)).name in set(kinds_of_load) - {""}:
                 table.columns.setdefault("capacity", []).append(column)
         self._settle_doubtful_columns()
         self.shift = bounds(table, "shift_start", "shift_end", "shift")
         self.spans = [(table, "max_duration")] * table.has("max_duration")
+
+    def _leave_out_by_status(self) -> None:
+        table = self.table
+        states = [cell.lower() for cell in table.text("status")]
+        for row, state in enumerate(states):
+            require(
+                state in _IN_SERVICE or _OFF_THE_ROAD.search(state),
+                f"{table.locate('status', row)}: write available or unavailable, not "
+                f"{state[:40]!r}, or give --column 'ignore={table.title('status')}'",
+            )
+        table.leave_out([state not in _IN_SERVICE for state in states], "not available")
 
     def _settle_doubtful_columns(self) -> None:
         table = self.table
@@ -63,7 +83,7 @@ class FleetTable:
         """Start and End may hold times or places, and 1 is more likely a depot than a time."""
         table, title = self.table, self.table.title(column)
         cells = set(table.peek(column)) - {""}
-        is_bare = heading(title).key in ("start", "end", "finish")
+        is_bare = heading(title).key in ("start", "starts", "end", "ends", "finish")
         if not is_bare or table.is_chosen(column):
             return False
         require(
@@ -82,7 +102,7 @@ class FleetTable:
             "count": self._counts(),
             "limits": self._limits(),
             "start": self._places("start"),
-            "skills": list(map(parse_words, table.text_or_blank("skills"))),
+            "skills": read_skills(table, "skills"),
             **self._ends(),
             **self._times(clock),
             **self._costs(clock, in_metres),
@@ -194,7 +214,7 @@ class FleetTable:
             "limits": ("capacity", "max_stops", "max_duration", "max_length"),
             "costs": _COSTS,
             "places": ("start", "start_lat", "start_lon", "end", "end_lat", "end_lon", "returns"),
-            "skills": ("skills",),
+            "skills": ("skills", "ticked_skill"),
             "reloads": ("reloads",),
         }
         parts = [counted(count, "vehicle")]

@@ -76,6 +76,8 @@ def heading(cell: str) -> Heading:
     if not unit and outside and outside[-1] in _UNITS and not _NO_UNIT.fullmatch(" ".join(outside)):
         unit = outside[-1]
         outside = outside[: -2 if outside[-2:-1] == ["in"] else -1] or outside
+    if not unit and len(outside) == 2 and outside[0] in _UNITS and outside[1] in ("limit", "max"):
+        unit = outside.pop(0)
     words = tuple(word for word in (*outside, *inside) if word != unit)
     has_currency = any(unicodedata.category(character) == "Sc" for character in cell)
     is_money = has_currency or bool(_MONEY.search(" ".join(words)))

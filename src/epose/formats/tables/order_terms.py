@@ -68,15 +68,37 @@ def read_optional(table: Table) -> np.ndarray:
     return optional
 
 
+def match_with_fleet(orders: Table, fleet: Table) -> None:
+    """Roles that only the two tables together show: a Chilled in both, or a Driver in both."""
+    of_fleet = {spelling(fleet.title(c)): c for c in fleet.without_role() if fleet.holds_flags(c)}
+    for column in orders.without_role():
+        title = spelling(orders.title(column))
+        if title in of_fleet and orders.holds_flags(column) and any(orders.peek(column)):
+            orders.columns.setdefault("ticked_skill", []).append(column)
+            fleet.columns.setdefault("ticked_skill", []).append(of_fleet[title])
+        elif title == "driver" and fleet.has("driver") and not orders.has("vehicles"):
+            orders.columns["vehicles"] = [column]
+
+
+def read_skills(table: Table, role: str) -> list[frozenset[str]]:
+    """Those listed in the column with this role, and those with a yes in a column of their own."""
+    skills = list(map(parse_words, table.text_or_blank(role)))
+    for column in table.columns.get("ticked_skill", []):
+        for row in np.flatnonzero(table.flags(column)).tolist():
+            skills[row] |= {spelling(table.title(column))}
+    return skills
+
+
 def read_needs(table: Table, fleet: Sequence[FleetRow]) -> tuple[list[frozenset[str]], list[str]]:
     """Each order's skills, and notes."""
-    needs = list(map(parse_words, table.text_or_blank("needs")))
-    if not table.has("needs"):
+    needs = read_skills(table, "needs")
+    columns = [*table.columns.get("needs", []), *table.columns.get("ticked_skill", [])]
+    if not columns:
         return needs, []
-    title = table.title("needs")
+    title = table.titles(columns)
     offered = {skill for row in fleet for skill in row.skills}
     require(
-        offered,
+        offered or not table.has("needs"),
         f"column {title} asks for skills, but no vehicle has any; add a Skills column to the "
         f"fleet, or give --column 'ignore={title}'",
     )
@@ -87,11 +109,10 @@ def read_needs(table: Table, fleet: Sequence[FleetRow]) -> tuple[list[frozenset[
 
 def read_allowed(table: Table, fleet: Sequence[FleetRow]) -> np.ndarray:
     """(rows of the fleet, orders): whether an order names that vehicle, or names none."""
-    names = [spelling(row.name) for row in fleet]
     allowed = np.ones((len(fleet), len(table.rows)), bool)
     for row, words in enumerate(map(parse_words, table.text("vehicles"))):
         if words - {"any", "all"}:
-            matches = np.array([[_is_called(name, word) for name in names] for word in words])
+            matches = np.array([[_is_called(own, word) for own in fleet] for word in words])
             for word in np.array(list(words))[~matches.any(axis=1)]:
                 raise InputError(
                     f"{table.locate('vehicles', row)}: the fleet has no {word}; correct it, or "
@@ -101,6 +122,7 @@ def read_allowed(table: Table, fleet: Sequence[FleetRow]) -> np.ndarray:
     return allowed
 
 
-def _is_called(name: str, word: str) -> bool:
+def _is_called(vehicle: FleetRow, word: str) -> bool:
     """An order for a van may go on Van 1 or Van 2."""
-    return word in (name, re.sub(r" ?\d+$", "", name))
+    name = spelling(vehicle.name)
+    return word in (name, spelling(vehicle.driver), re.sub(r" ?\d+$", "", name))

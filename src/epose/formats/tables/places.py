@@ -55,6 +55,11 @@ class Places:
             places._take_ids(table)
         elif places.names and "" not in places.names and len(set(places.names)) == len(lines):
             places.ids = list(places.names)
+        elif orders := [
+            c for c in table.columns.get("name", [])[1:] if heading(table.title(c)).key == "order"
+        ]:
+            table.columns["id"] = orders
+            places._take_ids(table)
         else:
             places.are_numbered = True
         return places

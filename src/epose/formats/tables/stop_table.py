@@ -21,6 +21,7 @@ from epose.problem.options import Options
 from epose.problem.stops import Stops
 
 _BEYOND_TEXTBOOKS = ("opens", "closes", "window", "release", "pickup", "needs", "prize")
+_FOR_DRIVERS = ("needs", "ticked_skill", "priority")
 _TIME_ROLES = "opens, closes, window, release, service"
 
 
@@ -51,7 +52,7 @@ def stop_instance(name: str, book: Book, main: Table | Matrix, options: Options)
     )
     told[0] = f"Read {table.origin}{told[0]}"
     stops.notes = (*told, *places.notes, *table.notes(), *book.closing_notes())
-    shown = {*table.unused(), *table.columns.get("needs", ()), *table.columns.get("priority", ())}
+    shown = {*table.unused(), *(c for role in _FOR_DRIVERS for c in table.columns.get(role, ()))}
     padding = [""] * (len(places.ids) - len(table.rows))
     return replace(
         stops.instance(name, options),

@@ -4,7 +4,7 @@ import re
 
 from epose.errors import require
 from epose.formats.tables.clock_cells import hold_times, split_window
-from epose.formats.tables.headings import heading
+from epose.formats.tables.headings import SECONDS, heading
 from epose.formats.tables.table import Table
 
 _REMARK = re.compile("note|comment|remark|instruction")
@@ -22,6 +22,19 @@ def refuse_unread_times(table: Table, roles: str) -> None:
             column in table.columns.get("ignore", []) or not _may_bind(title, table.peek(column)),
             f"column {title} holds times, but its heading does not say what they mean; give "
             f"--column 'ROLE={title}', where ROLE is {roles} or ignore",
+        )
+
+
+def refuse_unread_minutes(table: Table) -> None:
+    """In a day by the clock whose stops take no time, a column of minutes may be that time."""
+    for column in table.without_role():
+        title = table.title(column)
+        key, words, unit, _ = heading(title)
+        is_span = unit in SECONDS or bool({"time", "minutes", "mins", "duration"} & set(words))
+        require(
+            not is_span or _RECORD.search(key) or not table.holds_numbers(column),
+            f"column {title} may be how long a stop takes; give --column 'service={title}' or "
+            f"--column 'ignore={title}'",
         )
 
 
