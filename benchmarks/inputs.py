@@ -11,6 +11,7 @@ from make_city import city_xml
 from scipy.spatial.distance import cdist
 
 CAPACITY = 200
+_STREETS_PER_ORDER = 20
 
 
 def _stops(count: int) -> list[tuple[int, int, int, int]]:
@@ -106,6 +107,32 @@ def _graphml(count: int, path: Path) -> None:
     osmnx.save_graphml(graph, path)
 
 
+def _day(count: int, path: Path) -> None:
+    """Orders with windows and two loads in the city of `options_of`, and two types of vehicle."""
+    import xlsxwriter
+
+    random = np.random.default_rng(count)
+    size = (_side(_STREETS_PER_ORDER * count) - 1) * np.array([9e-4, 14e-4])
+    places = ((50, 8) + random.uniform(0.05, 0.95, (count, 2)) * size).round(6).tolist()
+    windows = random.choice(["7:00-10:00", "8:00-12:00", "10:00-15:00", ""], count).tolist()
+    figures = random.integers((5, 1, 3), (120, 6, 12), (count, 3)).tolist()
+    orders = [
+        ("Order no", "Lat", "Lon", "Window", "Weight (kg)", "Crates", "Unloading (min)", "Notes"),
+        ("Depot", *((50, 8) + size / 2).tolist()),
+        *((f"A{k}", *places[k], windows[k], *figures[k], "Back door") for k in range(count)),
+    ]
+    fleet = [
+        ("Vehicle", "Count", "Max kg", "Crates", "Shift"),
+        ("Van", count // 30 + 1, 1200, 60, "6:30-15:30"),
+        ("Truck", count // 60 + 1, 3000, 150, "6:00-15:00"),
+    ]
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in (("Orders", orders), ("Vehicles", fleet)):
+            sheet = book.add_worksheet(name)
+            for line, row in enumerate(rows):
+                sheet.write_row(line, 0, row)
+
+
 def _text(make: Callable[[int], str]) -> Callable[[int, Path], Any]:
     return lambda count, path: path.write_text(make(count))
 
@@ -113,9 +140,11 @@ def _text(make: Callable[[int], str]) -> Callable[[int, Path], Any]:
 class Format(NamedTuple):
     write: Callable[[int, Path], Any]
     sizes: tuple[int, int, int]  # small, large, and ten times that
-    options: dict[str, int] = {}  # noqa: RUF012
+    options: dict[str, Any] = {}  # noqa: RUF012
+    is_on_a_map: bool = False
 
 
+_city = _text(lambda n: city_xml(_side(n), seed=n))
 _STOPS, _STREETS = (50, 10_000, 100_000), (50, 1000, 10_000)
 _TRUCK, _GRITTER = {"capacity": CAPACITY}, {"capacity": 20_000}
 FORMATS = {
@@ -131,9 +160,12 @@ FORMATS = {
         _TRUCK,
     ),
     "streets.dat": Format(_text(_carp), _STREETS),
-    "city.osm": Format(_text(lambda n: city_xml(_side(n), seed=n)), _STREETS, _GRITTER),
+    "city.osm": Format(_city, _STREETS, _GRITTER),
     "city.geojson": Format(_text(_geojson), _STREETS, _GRITTER),
     "city.graphml": Format(_graphml, _STREETS, _GRITTER),
+    "day.xlsx": Format(_day, (50, 1000, 10_000), {"speed": 20}),
+    "day-by-road.xlsx": Format(_day, (50, 450, 4500), is_on_a_map=True),
+    "shifts.osm": Format(_city, _STREETS, {"shift": "2h", "serve_speed": 10}),
 }
 
 
@@ -143,3 +175,11 @@ def input_file(name: str, size: int) -> Path:
     if not path.exists():
         FORMATS[name].write(size, path)
     return path
+
+
+def options_of(name: str, size: int) -> dict[str, Any]:
+    """The keywords with which `epose.read` takes that file."""
+    options = FORMATS[name].options
+    if FORMATS[name].is_on_a_map:
+        return options | {"map": input_file("city.osm", _STREETS_PER_ORDER * size)}
+    return options

@@ -1,6 +1,6 @@
 """Time each feature from Python and from the command line: small, large, and ten times that.
 
-    python benchmarks/interfaces.py [--only REGEX] [--columns 0 1]
+    python benchmarks/interfaces.py [--only REGEX] [--columns 0 1] [--cpu]
 
 A cell is "size: Python seconds / command seconds, the command's peak memory". Python calls run
 with the libraries loaded; a command pays for starting up, and reads and solves before it writes.
@@ -21,7 +21,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from inputs import FORMATS, input_file
+from inputs import FORMATS, input_file, options_of
 
 import epose
 
@@ -32,7 +32,8 @@ LAUNCHER = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 """
 _folders = (f"run-{number}" for number in itertools.count())
 
@@ -49,12 +50,12 @@ class Feature(NamedTuple):
 
 
 def arguments(name: str, size: int, **options: Any) -> list[Any]:
-    given = FORMATS[name].options | options
+    given = options_of(name, size) | options
     return [input_file(name, size), *(f"--{k.replace('_', '-')}={v}" for k, v in given.items())]
 
 
-def read(name: str, size: int) -> Any:
-    return epose.read(input_file(name, size), **FORMATS[name].options)
+def read(name: str, size: int, **options: Any) -> Any:
+    return epose.read(input_file(name, size), **options_of(name, size), **options)
 
 
 @cache
@@ -72,10 +73,18 @@ def writing(name: str, suffix: str, option: str, size: int, _: int) -> Calls:
     return Calls(partial(result.plot if option == "plot" else result.save, path), command)
 
 
-def checking(name: str, size: int, _: int) -> Calls:
-    solved(name, size).save("checked.json")
-    command = ["check", *arguments(name, size), "checked.json"]
-    return Calls(lambda: epose.check(read(name, size), "checked.json"), command)
+def checking(name: str, suffix: str, size: int, _: int) -> Calls:
+    solved(name, size).save(plan := f"checked.{suffix}")
+    command = ["check", *arguments(name, size), plan]
+    return Calls(lambda: epose.check(read(name, size), plan), command)
+
+
+def replanning(name: str, size: int, _: int) -> Calls:
+    """The earlier plan lacks five of the orders."""
+    rows = solved(name, size).to_frame()
+    rows[~rows["Id"].isin([f"A{k}" for k in range(5)])].to_csv(plan := "earlier.csv", index=False)
+    command = ["solve", *arguments(name, size, iterations=0), f"--from={plan}"]
+    return Calls(lambda: epose.solve(read(name, size, from_plan=plan), iterations=0), command)
 
 
 def solving(name: str, method: str, size: int, column: int) -> Calls:
@@ -134,15 +143,21 @@ def features() -> Iterator[Feature]:
         ("stops.csv", "out"): "json csv geojson gpx",
         ("fleet.vrp", "out"): "sol",
         ("tour.tsp", "out"): "tour",
-        ("city.osm", "out"): "json csv geojson gpx",
+        ("city.osm", "out"): "json csv geojson gpx xlsx html",
+        ("day.xlsx", "out"): "xlsx html",
+        ("day-by-road.xlsx", "out"): "gpx",
+        ("day-by-road.xlsx", "plot"): "html",
         ("stops.csv", "plot"): "png svg pdf html",
         ("city.osm", "plot"): "png html",
     }
     for (name, option), suffixes in outputs.items():
         for suffix in suffixes.split():
             yield on(name, f"{option} .{suffix} from", writing, suffix, option)
-    yield from (on(name, "check", checking) for name in ("stops.csv", "city.osm"))
-    for name in ("tour.tsp", "stops.csv", "split.sd", "streets.dat", "city.osm"):
+    yield from (on(name, "check", checking, "json") for name in ("stops.csv", "city.osm"))
+    yield on("day.xlsx", "check .xlsx of", checking, "xlsx")
+    yield on("day.xlsx", "--from for", replanning)
+    planned = ("city.osm", "shifts.osm", "day.xlsx", "day-by-road.xlsx")
+    for name in ("tour.tsp", "stops.csv", "split.sd", "streets.dat", *planned):
         yield on(name, "solve search", solving, "search")
     for method in ("sahid", "random-sahid", "adaptive-sahid", "opt-sahid"):
         yield on("streets.dat", f"solve {method}", solving, method)
@@ -158,7 +173,7 @@ def features() -> Iterator[Feature]:
     yield Feature("sweep, by jobs", (1, 2), sweeping)
 
 
-def cell(feature: Feature, column: int) -> str:
+def cell(feature: Feature, column: int, in_cpu_time: bool) -> str:
     size = feature.sizes[column]
     python, command = feature.prepare(size, column)
     launch = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "epose", *map(str, command)]
@@ -166,20 +181,22 @@ def cell(feature: Feature, column: int) -> str:
     if finished.returncode:
         raise RuntimeError(finished.stderr)
     if "This happens once" in finished.stderr:  # without a cache, every run compiles
-        return cell(feature, column)
+        return cell(feature, column, in_cpu_time)
     in_python = "-"
     if python:
-        started = time.perf_counter()
+        clock = time.process_time if in_cpu_time else time.perf_counter
+        started = clock()
         python()
-        in_python = f"{time.perf_counter() - started:.2f}"
-    seconds, megabytes = map(float, finished.stdout.split())
-    return f"{size:,}: {in_python} / {seconds:.2f}, {megabytes:.0f} MB"
+        in_python = f"{clock() - started:.2f}"
+    wall, cpu, megabytes = map(float, finished.stdout.split())
+    return f"{size:,}: {in_python} / {cpu if in_cpu_time else wall:.2f}, {megabytes:.0f} MB"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a pattern for the features' names")
     parser.add_argument("--columns", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
     chosen = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
     print("| Feature | Small | Large | Ten times |\n| --- | --- | --- | --- |")
@@ -188,7 +205,7 @@ def main() -> None:
             if warm_up := feature.prepare(feature.sizes[0], 0).python:
                 warm_up()
             timed = set(chosen.columns) & set(range(len(feature.sizes)))
-            cells = [cell(feature, column) if column in timed else "" for column in range(3)]
+            cells = [cell(feature, k, chosen.cpu) if k in timed else "" for k in range(3)]
             print(f"| {feature.name} | {' | '.join(cells)} |", flush=True)
 
 
