@@ -75,7 +75,7 @@ class RoutingModule(ScheduledModule):
         """By name, the parameters and their peak rate."""
         quick: list[nn.Parameter] = []
         steady: list[nn.Parameter] = []
-        for name, parameter in self.policy.named_parameters():
+        for name, parameter in self._policy_parameters.items():
             is_quick = name.startswith(("decoder.local.", "decoder.logit_slope"))
             (quick if is_quick else steady).append(parameter)
         rate = self.learning.learning_rate
@@ -109,7 +109,7 @@ class RoutingModule(ScheduledModule):
         wrapped.optimizer.zero_grad()
         self.manual_backward(loss)
         limit = self.learning.max_grad_norm
-        norm = nn.utils.clip_grad_norm_(self.policy.parameters(), limit, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self._policy_parameters.values(), limit, foreach=True)
         if ends_step and not norm.isfinite():  # asking makes a GPU wait, and NaN lasts until then
             raise EposeError(
                 f"training diverged at step {self.global_step}; lower model.learning_rate"
@@ -206,6 +206,12 @@ class RoutingModule(ScheduledModule):
         module.start_from(load_policy(checkpoint, module.env))
         module.load_state_dict(checkpoint["state_dict"], strict=strict)
         return module.to(map_location or "cpu")
+
+    @property
+    def _policy_parameters(self) -> dict[str, nn.Parameter]:
+        """The decoder's own come first: saved optimisers and seeded runs rest on the order."""
+        own = dict(self.policy.decoder.named_parameters("decoder", recurse=False))
+        return own | dict(self.policy.named_parameters())
 
     def _measure(self, instances: InstanceSet | Batch, strategy: str) -> None:
         for group in _groups(instances):

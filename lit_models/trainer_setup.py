@@ -112,5 +112,6 @@ def _quieten_lightning() -> None:
     """Its banners and hints are about features that these runs leave out on purpose."""
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)  # their reports
     for hint in _HINTS:
         warnings.filterwarnings("ignore", f"(?s).*{hint}")

@@ -97,7 +97,7 @@ def _trackers(
     lengths = ["val_length"] if data.min_size or has_files else ["train_length", "val_length"]
     callbacks: list[tracking.Callback] = [
         tracking.CsvLog(log, earlier),
-        tracking.ProgressBar(title, ("step", *lengths, "val_gap_percent"), digits=4),
+        tracking.ProgressBar(title, ("step", "val_gap_percent", *lengths[::-1]), digits=4),
         tracking.ConvergencePlot(
             folder / "convergence.png", lengths, y_label="mean length", title=title, earlier=earlier
         ),

@@ -96,7 +96,10 @@ def test_orienteering_learns_to_leave_nodes_out():
     problem = "problem=orienteering.py:Orienteering"
     words = ["data.size=20", "data.batch_size=8", "model.rollouts=8", "data.validation_count=32"]
     train([problem, *words, "trainer.max_steps=15", "trainer.val_check_interval=14", "out_dir=x"])
-    assert CsvLog.read(Path("x/metrics.csv"))[-1]["val_length"] < -4.6
+    torch.manual_seed(0)
+    untrained = Policy(env_named("Orienteering"))
+    before = untrained.solve(**vars(standard_set("Orienteering", 20, 32, "validation"))).costs
+    assert CsvLog.read(Path("x/metrics.csv"))[-1]["val_length"] < 1.05 * before.mean() < 0
     words = [problem, "ckpt=x/checkpoints/best.ckpt", "data.count=8", "decode=augment"]
     results, folder = evaluate(words)
     prizes = standard_set("Orienteering", 20, 8, "test").prize

@@ -24,13 +24,7 @@ def _moved(name: str) -> str:
 
 
 def _upgrade_training_state(checkpoint: dict[str, Any]) -> None:
-    config, weights = checkpoint["config"], checkpoint["state_dict"]
-    if "policy.decoder.dynamic_shifts" in weights:  # it came before the encoder's parameters
-        encoder = [name for name in weights if name.startswith("policy.encoder.")]
-        count = sum(name.endswith(("weight", "bias")) for name in encoder)
-        order = checkpoint["optimizer_states"][0]["param_groups"][0]["params"]
-        order.insert(count, order.pop(0))
-
+    config = checkpoint["config"]
     names = ["coords"] if config["problem"] == "tsp" else ["coords", "demand", "capacity"]
     for entry in (entry for of_rank in checkpoint.get("replay", ()) for entry in of_rank):
         *fields, entry["walks"], entry["log_probs"] = entry.pop("tensors")

@@ -32,7 +32,7 @@ def write_report(finished: list[tuple[Job, list[Record]]], jobs: list[Job], fold
         for panel, curves in panels.items():
             path = folder / f"{panel or 'curves'}-by-{x}.png"
             plot_curves(
-                path, curves, x, "greedy validation length (mean and range over seeds)", panel
+                path, curves, x, "greedy validation length, range over seeds", panel
             )
 
 

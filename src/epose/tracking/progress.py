@@ -8,9 +8,9 @@ from rich.progress import (
     Progress,
     TaskProgressColumn,
     TextColumn,
-    TimeElapsedColumn,
     TimeRemainingColumn,
 )
+from rich.table import Column
 
 from epose.tracking.callbacks import Callback, Record
 
@@ -30,10 +30,13 @@ class ProgressBar(Callback):
             TextColumn("{task.description}", markup=False),
             BarColumn(bar_width=10),
             TaskProgressColumn(),
-            TimeElapsedColumn(),
             TimeRemainingColumn(compact=True),
             TextColumn("left"),
-            TextColumn("{task.fields[figures]}", markup=False),
+            # On a narrow terminal, only the last figures are cut off.
+            TextColumn(
+                "{task.fields[figures]}", markup=False, table_column=Column(ratio=1, no_wrap=True)
+            ),
+            expand=True,
             console=console,
             refresh_per_second=4,
             transient=True,
