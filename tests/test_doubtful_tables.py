@@ -75,7 +75,7 @@ def test_other_cells_with_the_look_of_a_time_are_no_windows(header, cell):
     [
         ("Retour", "5,0", "0,7"),
         ("picked_up", "5,0", "0,7"),
-        ("Action", "5,Delivery", "7,Pickup"),
+        ("Action", "5,Delivery", "7,Pick-up."),
         ("Drop/Collect", "5,Drop", "7,Collect"),
         ("Type", "5,D", "7,P"),
     ],
@@ -84,6 +84,24 @@ def test_pickups_under_other_names(header, first, second):
     rules = read_text(stops(f"demand,{header}", "0,", first, second), capacity=9).rules
     assert rules.deliveries.ravel().tolist() == [0, 5, 0]
     assert rules.pickups.ravel().tolist() == [0, 0, 7]
+
+
+def test_a_stop_of_both_kinds_needs_two_columns():
+    with pytest.raises(epose.InputError, match=r"line 4.*add a Pickup column"):
+        read_text(stops("kg,Action", "0,Depot", "5,Drop", "7,Drop + collect"), capacity=9)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "cause"),
+    [
+        ("From,", "8:00,9:00", "column 5 holds times, but has no heading"),
+        ("From,To", "#N/A,#N/A", "line 3, column From: a formula failed"),
+        ("Note,Due", ",46391.375", "how a spreadsheet stores a date"),
+    ],
+)
+def test_windows_that_a_spreadsheet_has_mangled(header, cells, cause):
+    with pytest.raises(epose.InputError, match=cause):
+        read_text(stops(header, ",", cells, cells), speed=20)
 
 
 def test_hours_of_the_afternoon_and_of_midnight():

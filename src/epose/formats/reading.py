@@ -22,6 +22,7 @@ from epose.roads.sources import map_format
 from epose.streets import loading
 from epose.streets.selection import split_options
 from epose.system.files import as_path, check_readable, decoded, read_bytes
+from epose.system.garbage import no_garbage_collection
 from epose.system.text import is_number
 
 _SOLUTION = re.compile(r'(?im)^\s*(?:TOUR_SECTION|Route\s*#\d)|\A\s*\{.*"routes"')
@@ -39,7 +40,7 @@ def read(path: str | Path, **options: Any) -> Instance:
     path, reading = as_path(path), _Reading(options)
     check_readable(path)
     name = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-    with naming(path):
+    with naming(path), no_garbage_collection():
         if kind := _kind_of_map(path):
             instance = reading.streets(lambda **o: loading.read_map(path, kind, *split_options(o)))
         else:

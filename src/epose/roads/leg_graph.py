@@ -25,6 +25,7 @@ class LegGraph:
     ) -> None:
         """`sides` (n, 2) has the arcs by which a stop is reached; -1 if it is left any way."""
         self.links, self.junctions = links, junctions
+        self._parts: dict[int, np.ndarray] = {}  # of streets that stops divide, by link
         network, count = links.network, len(links.tails)
         before, after, turns_round = links.turns
         weights = _packed(arc_seconds, links.metres)
@@ -71,10 +72,12 @@ class LegGraph:
         return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
 
     def _shape(self, arc: int | np.integer) -> np.ndarray:
-        piece = self.links.network.pieces[self.links.piece[arc // 2]]
-        start, end = self.links.span[arc // 2].tolist()
-        shape = piece.shape if end - start == piece.metres else part_of(piece.shape, start, end)
-        return shape[:: -1 if arc % 2 else 1]
+        link = int(arc // 2)
+        piece = self.links.network.pieces[self.links.piece[link]]
+        start, end = self.links.span[link].tolist()
+        if end - start != piece.metres and link not in self._parts:
+            self._parts[link] = part_of(piece.shape, start, end)
+        return self._parts.get(link, piece.shape)[:: -1 if arc % 2 else 1]
 
 
 def _packed(seconds: np.ndarray, metres: np.ndarray | float) -> np.ndarray:

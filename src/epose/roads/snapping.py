@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from epose.problem.distance_metrics import metres_between
-from epose.roads.globe import degrees_east, flattened
+from epose.roads.globe import flattened, unbroken
 from epose.roads.pieces import Piece
 
 
@@ -45,10 +45,9 @@ class StreetIndex:
 
 def part_of(shape: np.ndarray, start: float, end: float) -> np.ndarray:
     """The points of a line between two distances along it."""
-    reached = np.pad(metres_between(shape[:-1], shape[1:]).cumsum(), (1, 0))
-    lat = np.interp([start, end], reached, shape[:, 0])
-    lon = np.interp([start, end], reached, np.unwrap(shape[:, 1], period=360))
-    ends = np.stack([lat, np.where(abs(lon) > 180, degrees_east(lon, 0), lon)], axis=1)
+    reached = np.append(0, metres_between(shape[:-1], shape[1:]).cumsum())
+    lat, lon = (np.interp([start, end], reached, axis) for axis in unbroken(shape, shape[0, 1]).T)
+    ends = unbroken(np.array([lat, lon]).T, 0)
     inner = shape[(start + 1e-6 < reached) & (reached < end - 1e-6)]
     return np.concatenate([ends[:1], inner, ends[1:]])
 

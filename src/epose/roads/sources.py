@@ -1,6 +1,5 @@
 """Recognising map files, and turning any source of roads into a network."""
 
-import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from epose.errors import InputError
 from epose.roads.crop import Crop
 from epose.roads.profiles import CAR, Profile
 from epose.roads.road_network import RoadNetwork, build_network
+from epose.system.garbage import no_garbage_collection
 
 _SIGNATURES = {
     "pbf": rb"\A.{4}\n\tOSMHeader",
@@ -38,23 +38,11 @@ def maps_extra() -> Iterator[None]:
         ) from None
 
 
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """A city is millions of small objects and no garbage. Looking for it took 21% of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def file_network(
     path: Path, kind: str, profile: Profile = CAR, crop: Crop | None = None
 ) -> RoadNetwork:
     """`kind` is what `map_format` found. Of a large OSM extract, only `crop` is read."""
-    with maps_extra(), _no_garbage_collection():
+    with maps_extra(), no_garbage_collection():
         if kind == "geojson":
             from epose.roads.geojson import read_geojson
 

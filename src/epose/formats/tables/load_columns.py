@@ -7,11 +7,11 @@ import numpy as np
 
 from epose.errors import InputError, require
 from epose.formats.tables.headings import LoadKind, heading, load_kind, may_be_load
+from epose.formats.tables.stop_kinds import pickup_rows
 from epose.formats.tables.table import Table
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow
 
 _PLAINLY_THE_LOAD = ("demand", "demands", "demanda", "demande", "bedarf", "load")
-PICKUP_ROWS = {"pickup", "pick-up", "pick up", "collection", "collect", "return", "abholung"}
 
 
 class Load(NamedTuple):
@@ -105,15 +105,6 @@ def as_collected(load: Load) -> Load:
     )
     told = f"{load.told}, collected and taken to the dump"
     return load._replace(deliveries=load.pickups, pickups=load.deliveries, told=told)
-
-
-def pickup_rows(table: Table) -> np.ndarray:
-    for column in table.columns.get("type", []):
-        kinds = {kind.lower() for kind in set(table.peek(column))}
-        marks = PICKUP_ROWS | ({"p"} if kinds - {"", "depot"} == {"p", "d"} else set())
-        if kinds & marks:
-            return np.array([kind.lower() in marks for kind in table.text(column)])
-    return np.zeros(len(table.rows), bool)
 
 
 def _of_kind(table: Table, role: str, wanted: LoadKind) -> int | None:

@@ -5,12 +5,11 @@ import re
 from epose.errors import require
 from epose.formats.tables import clock_cells
 from epose.formats.tables.headings import heading, load_kind
-from epose.formats.tables.load_columns import PICKUP_ROWS
+from epose.formats.tables.stop_kinds import holds_kinds
 from epose.formats.tables.table import Table, listed
 from epose.formats.tables.time_columns import adopt_bare_bounds
 
 _MAY_BE_WORDS = ("size", "delivery", "units", "service")
-_KINDS_OF_STOP = {*PICKUP_ROWS, "", "p", "d", "depot", "delivery", "deliver", "drop", "drop-off"}
 _SAMPLE = 30  # rows that show what a column cannot be
 _POINT = re.compile(r"\(?([-+]?[\d.]+) ?[,; ] ?([-+]?[\d.]+)\)?")
 
@@ -33,9 +32,8 @@ def settle_roles(table: Table) -> None:
 def _settle_beside_load(table: Table, column: int) -> None:
     """A column may say row by row whether the load is picked up, or what its unit is."""
     title = table.title(column)
-    if {row.cells[column].lower() for row in table.rows[:_SAMPLE]} <= _KINDS_OF_STOP:
-        if (kinds := set(map(str.lower, table.peek(column)))) <= _KINDS_OF_STOP and any(kinds):
-            table.columns.setdefault("type", []).append(column)
+    if holds_kinds(table, column):
+        table.columns.setdefault("type", []).append(column)
     elif heading(title).key.endswith(("unit", "uom", "unitofmeasure", "einheit")):
         units = {load_kind(cell): cell for cell in dict.fromkeys(table.peek(column)) if cell}
         require(

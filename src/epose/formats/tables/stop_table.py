@@ -8,10 +8,11 @@ from epose.errors import InputError, require
 from epose.formats.tables.book import Book
 from epose.formats.tables.day_table import Day
 from epose.formats.tables.headings import SECONDS
-from epose.formats.tables.load_columns import pickup_rows, single_load
+from epose.formats.tables.load_columns import single_load
 from epose.formats.tables.matrices import Matrix
 from epose.formats.tables.order_terms import leave_out_cancelled, read_optional
 from epose.formats.tables.places import Places, marked_depots, unmarked_depot
+from epose.formats.tables.stop_kinds import pickup_rows
 from epose.formats.tables.stop_roles import settle_roles
 from epose.formats.tables.table import Column, Table, counted
 from epose.formats.tables.travel import Travel

@@ -170,6 +170,9 @@ class Table:
     def unused(self) -> list[int]:
         return [c for c, name in enumerate(self.header) if name and c not in self.used]
 
+    def untitled(self) -> list[int]:
+        return [c for c, name in enumerate(self.header) if not name and any(self.peek(c))]
+
     def without_role(self) -> list[int]:
         known = {column for columns in self.columns.values() for column in columns}
         return [column for column in self.unused() if column not in known]
@@ -185,8 +188,9 @@ class Table:
         ]
         if hidden := self.sheet.hidden_rows:
             notes.append(f"Hidden rows{of} are included: {hidden}. Delete any that should not be.")
-        if unused := self.unused():
-            notes.append(f"Columns{of} not used: {self.titles(unused)}.")
+        untitled = [f"column {column + 1} (no heading)" for column in self.untitled()]
+        if unused := [*map(self.title, self.unused()), *untitled]:
+            notes.append(f"Columns{of} not used: {', '.join(unused)}.")
         return notes
 
     def forget_blank_columns(self) -> None:

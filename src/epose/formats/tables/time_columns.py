@@ -14,6 +14,7 @@ from epose.formats.tables.headings import SECONDS
 from epose.formats.tables.table import Table
 
 _LONGEST_USUAL = {60: 120, 3600: 24}  # a median above this casts doubt on the usual unit
+_DAYS_TO_2009 = 40_000  # as spreadsheets count them
 TIME_UNITS: dict[float, str] = {1: "seconds", 60: "minutes", 3600: "hours"}
 
 
@@ -71,7 +72,7 @@ def adopt_bare_bounds(table: Table, **roles: str) -> None:
     """Columns called only From and To, or Start and End, are a window if they hold times."""
     for bare, role in roles.items():
         cells = set(table.peek(bare)) if len(table.columns.get(bare, ())) == 1 else set()
-        times = [cell for cell in cells if clock_cells.parse_moment(cell)]
+        times = [cell for cell in cells if cell[:1] == "#" or clock_cells.parse_moment(cell)]
         if times and 2 * len(times) >= len(cells - {""}) and not table.has(role):
             table.columns[role] = table.columns.pop(bare)
 
@@ -142,6 +143,11 @@ class Clock:
         is_military = ((values % 100 < 60) & (values <= 2400) & (values % 1 == 0)).all()
         if is_military and any(re.fullmatch(r"0\d{3}", number) for number in numbers):
             return "0830"
+        require(
+            not (values.min() > _DAYS_TO_2009 and np.ptp(values) < 31 and (values % 1).any()),
+            f"column {own.table.title(own.column)}: {values.max()} is how a spreadsheet stores a "
+            "date and a time; format the column as times, and save it again",
+        )
         if values[values > 0].min() > 2 * DAY / 60 and values.max() <= 2 * DAY:
             return 1  # too large for minutes
         if self.travel_unit and not (is_military and values[values > 0].min() >= 400):

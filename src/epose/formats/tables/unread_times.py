@@ -16,6 +16,11 @@ _OF_WINDOWS = {"tw", "window", "slot", "earliest", "latest", "deadline", "appoin
 
 
 def refuse_unread_times(table: Table, roles: str) -> None:
+    for column in table.untitled():
+        require(
+            not hold_times(set(table.peek(column)) - {""}),
+            f"column {column + 1} holds times, but has no heading; give it one, such as Until",
+        )
     for column in table.unused():
         title = table.title(column)
         require(
