@@ -238,3 +238,13 @@ def test_no_crew_is_added_that_saves_nothing():
     instance = read_text(star, depot=5, shift="1min")  # two of the four dead ends take 54 s
     for seed in range(3):
         assert len(epose.solve(instance, iterations=500, seed=seed).routes) == 2
+
+
+def test_short_routes_with_only_a_capacity_are_improved_on_chains():
+    raw = city()
+    instance = epose.read("city.osm", capacity="1km")
+    first, later = (epose.solve(instance, iterations=count) for count in (0, 5000))
+    assert later.cost < 0.95 * first.cost
+    later.save("x.json")
+    later.save("x.geojson")
+    assert max(shift.trip_loads[0] for shift in raw.shifts("x.geojson", "x.json")) <= 1000.2

@@ -20,21 +20,30 @@ from epose.tracking import Tracker
 _WHOLE_UP_TO = 1500  # chains
 _PRUNE_FROM = 10_000  # edges
 _DETOUR = 1.3  # times the longest round trip to any work
+_PLAIN_FACTOR = 2.4  # without rules there is one matrix, not two
+_SHORT_ROUTE = 80  # chains
 _DISTRICT_CHAINS = 500
 _MARGIN = 2.0  # paths may use this many times a district's vertices
-_DISTRICT_SECONDS = 0.5  # for each
+_TURNS = 12  # how often each street is to be in a district, if time allows
+_DISTRICT_SECONDS = 0.2, 2.0  # the least and the most
 _DISTRICT_ITERATIONS = 20_000
 
 
 def improve(solver: Solver, plan: StreetPlan) -> None:
     instance, budget = plan.instance, solver.budget
     chains = chains_of(plan)
-    if chains.density.sum() <= _WHOLE_UP_TO:
+    size = chains.density.sum()
+    are_short = size < _SHORT_ROUTE * len(plan.runs)
+    # The engine is five times as quick without rules. On short routes that beats having a start.
+    is_plain = are_short and not (instance.rules or instance.max_length or instance.vehicles)
+    if size <= _WHOLE_UP_TO * (_PLAIN_FACTOR if is_plain else 1):
         district = District(plan, instance.required, _within_reach(instance), chains)
-        district.adopt(unchecked_solution(replace(solver, instance=district.instance)))
+        small = replace(district.instance, rules=None) if is_plain else district.instance
+        district.adopt(unchecked_solution(replace(solver, instance=small)))
         return
 
     random, cost, done = np.random.default_rng(solver.seed), plan.cost(plan.runs), 0
+    seconds = np.clip(budget.remaining * _DISTRICT_CHAINS / (_TURNS * size), *_DISTRICT_SECONDS)
     for inside, around in _districts(plan, chains.density, random):
         solver.tracker.record(budget.moment(done) | {"cost": cost, "best": cost})
         if budget.exhausted(done):
@@ -42,7 +51,7 @@ def improve(solver: Solver, plan: StreetPlan) -> None:
         district = District(plan, inside, around, chains)
         share = _DISTRICT_ITERATIONS / (budget.iterations or math.inf)
         if budget.seconds is not None:
-            share = _DISTRICT_SECONDS / max(budget.remaining, 1e-3)
+            share = float(seconds) / max(budget.remaining, 1e-3)
         with share_of(budget, min(share, 1.0)) as part:
             seed = int(random.integers(2**31))
             small = replace(
