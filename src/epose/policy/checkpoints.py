@@ -28,6 +28,8 @@ def checkpoint_path(name: str | Path) -> Path:
 def read_checkpoint(name: str | Path, problem: str | Env | None = None) -> dict[str, Any]:
     """Its content, in the current format. It must be for `problem`, if that is given."""
     path = checkpoint_path(name)
+    is_unshipped = str(name).removeprefix("pretrained/") in ENVS and path.is_absolute()
+    require(path.exists() or not is_unshipped, f"epose has no weights {name}; train your own")
     check_readable(path)
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
