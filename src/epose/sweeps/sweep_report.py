@@ -31,9 +31,7 @@ def write_report(finished: list[tuple[Job, list[Record]]], jobs: list[Job], fold
             panels[panel][label.replace("experiment=", "") or "mean"] = _mean_curve(runs, x)
         for panel, curves in panels.items():
             path = folder / f"{panel or 'curves'}-by-{x}.png"
-            plot_curves(
-                path, curves, x, "greedy validation length, range over seeds", panel
-            )
+            plot_curves(path, curves, x, "greedy validation length, range over seeds", panel)
 
 
 def _write_tables(groups: dict, keys: list[str], folder: Path) -> None:

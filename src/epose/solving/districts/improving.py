@@ -38,8 +38,8 @@ def improve(solver: Solver, plan: StreetPlan) -> None:
     is_plain = are_short and not (instance.rules or instance.max_length or instance.vehicles)
     if size <= _WHOLE_UP_TO * (_PLAIN_FACTOR if is_plain else 1):
         district = District(plan, instance.required, _within_reach(instance), chains)
-        small = replace(district.instance, rules=None) if is_plain else district.instance
-        district.adopt(unchecked_solution(replace(solver, instance=small)))
+        merged = replace(district.instance, rules=None) if is_plain else district.instance
+        district.adopt(unchecked_solution(replace(solver, instance=merged)))
         return
 
     random, cost, done = np.random.default_rng(solver.seed), plan.cost(plan.runs), 0
