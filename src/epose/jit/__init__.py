@@ -59,7 +59,7 @@ def by_type(choose: Callable[[Any], Function]) -> Function:
     def chosen(*_: Any) -> None:
         raise NotImplementedError("callable from compiled code only")
 
-    @overload(chosen, jit_options={"forceinline": True, **_INTERNAL}, strict=False)
+    @overload(chosen, jit_options=cast(Any, {"forceinline": True} | _INTERNAL), strict=False)
     def _compile(first: Any, *_: Any) -> Callable:
         return cast(Any, choose(first)).py_func
 

@@ -23,7 +23,7 @@ from epose.tasks.definition import Tasks
 _CEILING_BAND = 0.02  # a share of the ceiling; this far above it, the price per unit has doubled
 
 
-def by_evaluator(with_sums: Function, with_segments: Callable) -> Function:
+def by_evaluator(with_sums: Function, with_segments: Any) -> Function:
     """One of two compiled functions, by whether the tasks in their first argument have rules."""
     rules = Tasks._fields.index("rules")
     return by_type(lambda tasks: with_sums if tasks[rules] == types.none else with_segments)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epose.jit import helper, inline, unsigned
+from epose.jit import helper, inline, signed, unsigned
 from epose.search.edits import insert, remove
 from epose.search.evaluators import route_value
 from epose.search.routes import Routes, free_visit
@@ -40,7 +40,7 @@ def add_best_reload(
                 head = try_next(tasks, state, route.kind, before, 2 * site)
                 value = _value(tasks, state, route.kind, head, visit.next)
                 if value < least:
-                    least, best_site, best_before = value, site, np.int64(before)
+                    least, best_site, best_before = value, site, signed(before)
         before = visit.next
     return best_before >= 0 and add_reload(tasks, state, best_site, best_before)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epose.jit import inline, kernel
+from epose.jit import inline, kernel, signed
 from epose.tasks.definition import Tasks
 from epose.tasks.task_rules import leg_between
 
@@ -21,7 +21,7 @@ def _remoteness(tasks: Tasks, near: np.ndarray) -> np.ndarray:
     remoteness = np.zeros(near.shape, np.float32)
     for task in range(1, len(near)):
         for rank in range(near.shape[1]):
-            other = np.int64(near[task, rank])
+            other = signed(near[task, rank])
             apart = min(_in_turn(tasks, task, other), _in_turn(tasks, other, task))
             # Where half of the routes can take a task, it must look over twice the area.
             remoteness[task, rank] = apart / np.sqrt(_chance_of_sharing(tasks, task, other))

@@ -158,7 +158,7 @@ class Translation:
     def _assignment(self) -> np.ndarray:
         rules, types = self.rules, [kind.vehicle_type for kind in self.kinds]
         costs = np.full((len(types), self.first_site + len(rules.sites)), np.inf)
-        costs[:, 1 : self.first_site][rules.allowed[np.ix_(types, self.jobs)]] = 0
+        costs[:, 1 : self.first_site][rules.allowed[np.ix_(np.array(types), self.jobs)]] = 0
         for row, vehicle_type in zip(costs, types, strict=True):
             for site in rules.vehicles[vehicle_type].reloads:
                 row[self.first_site + site] = rules.sites[site].cost
