@@ -64,12 +64,8 @@ class Annealer:
             )
         redirects = bool(self.tasks.two_way.any())
         slack = moves.slack * problem.scale * (redirects or problem.refits)
-        self.moves, self.schedule = (
-            moves._replace(
-                slack=float(slack), redirects=redirects, has_shortcuts=problem.has_shortcuts
-            ),
-            schedule,
-        )
+        moves = moves._replace(redirects=redirects, has_shortcuts=problem.has_shortcuts)
+        self.moves, self.schedule = moves._replace(slack=float(slack)), schedule
         self.random = random_state(generator)
         self.state = empty_routes(self.tasks, problem.route_count, problem.start)
         if self.tasks.rules is not None:
@@ -129,10 +125,15 @@ class Annealer:
         """Learn how far the whole run has come, and the present annealing."""
         self.has_fitted |= bool(self.best_cost < np.inf)
         if not self.has_fitted and progress >= _PACK_AT:
-            self.has_fitted, iterations = True, self.iterations
+            self.has_fitted = True
             if packed := packed_plan(self.tasks, self.problem.start.arcs, self.problem.route_count):
-                self.restart(packed)
-                self.iterations = iterations
+                self._switch_to(packed)
+
+    def _switch_to(self, plan: Plan) -> None:
+        """Go on from another plan, within the same annealing."""
+        iterations = self.iterations
+        self.restart(plan, focus=self.focus)
+        self.iterations = iterations
 
     def run(self, count: int, temperature: float) -> None:
         """`temperature` is in units of the typical gap."""

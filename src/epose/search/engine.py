@@ -8,9 +8,11 @@ import numpy as np
 
 from epose.problem.instance import Instance, NodeInstance
 from epose.search.annealer import Annealer, FleetProblem
+from epose.search.first_plan import build_first_plan
 from epose.search.parameters import RULED_SCHEDULE, Moves, Schedule
 from epose.search.population import FleetRun
-from epose.search.ruled_annealer import RuledAnnealer, RuledProblem
+from epose.search.ruled_annealer import RuledAnnealer
+from epose.search.ruled_problem import RuledProblem
 from epose.search.single_tour import TourProblem, TourRun
 from epose.system.budget import Budget
 from epose.tasks.definition import Plan, Tasks, task_sources
@@ -70,7 +72,8 @@ def prepare_ruled_runs(
 ) -> Sequence[Run]:
     """With `keeps_given`, it costs something to move a job off its vehicle in `given`."""
     builder, *generators = np.random.default_rng(seed).spawn(threads + 1)
-    problem = RuledProblem(tasks, given, keeps_given, builder)
+    problem = RuledProblem(tasks, given, keeps_given)
+    build_first_plan(problem, builder)
     return [FleetRun(RuledAnnealer(problem, one, schedule), one) for one in generators]
 
 

@@ -4,7 +4,6 @@ Without rules, a route's price follows from sums that no order changes. With the
 `segments`. Each function here is compiled for one of the two, so neither pays for the other.
 """
 
-from collections.abc import Callable
 from typing import Any, cast
 
 from numba import types

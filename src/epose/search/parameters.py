@@ -63,11 +63,10 @@ RULED_SCHEDULE = Schedule(hottest=5.0, coldest=0.1)
 def ruled_moves(is_timed: bool, is_mixed: bool) -> Moves:
     """For instances with rules, which may have time windows, and several types of vehicle."""
     moves = Moves(opening_chance=0.03, emptying_chance=0.05, retype_chance=0.1 * is_mixed)
-    if is_timed:
-        plain_strings = moves._replace(
-            strings=2.3, max_string=8.0, keep_chance=0.0, stray_chance=0.0
-        )
-        return plain_strings._replace(
-            window_orders=18, neighbours=36, other_routes=3, blink=0.01, stay_near=0.5
-        )
-    return moves
+    if not is_timed:
+        return moves
+    # Windows leave a job few positions, so it needs more neighbours, and small ruins pay best.
+    moves = moves._replace(strings=2.3, max_string=8.0, keep_chance=0.0, stray_chance=0.0)
+    return moves._replace(
+        window_orders=18, neighbours=36, other_routes=3, blink=0.01, stay_near=0.5
+    )

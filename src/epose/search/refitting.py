@@ -34,25 +34,26 @@ def after_ruin(
             recall(tasks, state, task)
             owe(state, task, tasks.demand[task])
     if ledger.changed_routes and uniform(random) < moves.retype_chance:
-        _retype(
-            tasks, state, random, signed(state.changed_routes[below(random, ledger.changed_routes)])
-        )
+        ruined = state.changed_routes[below(random, ledger.changed_routes)]
+        _retype(tasks, state, random, signed(ruined))
     if ledger.changed_routes and uniform(random) < moves.emptying_chance:
         _empty_smallest(tasks, state, moves)
-    for changed in state.changed_routes[: ledger.changed_routes]:
-        route, accepted, index = (
-            state.routes[changed],
-            state.accepted_routes[changed],
-            signed(changed),
-        )
-        if not rules.vehicles[route.kind].reloads:
-            continue
-        if route.size <= moves.short_route and uniform(random) < moves.drop_chance:
-            drop_reloads(tasks, state, index)
-        # Jobs only add to the value as they return, so a reload that was needed comes back first.
-        while route.overload > accepted.overload or route.lateness > accepted.lateness:
-            if not add_best_reload(tasks, state, random, moves.blink, index):
-                break
+    for ruined in state.changed_routes[: ledger.changed_routes]:
+        if rules.vehicles[state.routes[ruined].kind].reloads:
+            _mend_reloads(tasks, state, moves, random, signed(ruined))
+
+
+@inline
+def _mend_reloads(
+    tasks: Tasks, state: Routes, moves: Moves, random: np.ndarray, index: int
+) -> None:
+    route, accepted = state.routes[index], state.accepted_routes[index]
+    if route.size <= moves.short_route and uniform(random) < moves.drop_chance:
+        drop_reloads(tasks, state, index)
+    # Jobs only add to the value as they return, so a reload that was needed comes back first.
+    while route.overload > accepted.overload or route.lateness > accepted.lateness:
+        if not add_best_reload(tasks, state, random, moves.blink, index):
+            break
 
 
 @inline

@@ -16,7 +16,7 @@ from epose.tasks.task_rules import TASK, VEHICLE, TaskRules
 
 _UNEMPTIED = 100  # mean loads, so that skipping the last unloading does not pay
 _URGENCY_BASE = 4.0
-_BALANCE_HEADROOM = 1e4  # lets required work outweigh the longest duration, as that does the cost
+_BALANCE_HEADROOM = 1e6  # lets required work outweigh the longest duration, as that does the cost
 
 
 class Kind(NamedTuple):
