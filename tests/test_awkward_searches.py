@@ -39,10 +39,16 @@ def test_missing_roads_cost_no_more_than_merely_long_ones(no_road, capacity):
     assert cost(no_road) <= 1.02 * cost(5000)
 
 
-def test_a_stop_with_no_road_is_left_out_of_the_best_partial_plan():
-    matrix = np.array([[0, 1, 2, 9], [1, 0, 1, 9], [2, 1, 0, 9], [np.inf] * 3 + [0]])
-    with pytest.raises(epose.EposeError):
-        epose.solve(epose.from_distances(matrix), iterations=100)
+def test_no_plan_takes_a_missing_road():
+    """Both stops are reached only from the depot, and lead only back to it."""
+    matrix = [[0, 1, 2], [1, 0, np.inf], [2, np.inf, 0]]
+    two, one = (epose.from_distances(matrix, [0, 1, 1], capacity=5, vehicles=n) for n in (2, 1))
+    assert epose.solve(two, iterations=500).cost == 6
+    with pytest.raises(epose.NoSolutionFound) as caught:
+        epose.solve(one, iterations=500)
+    assert [route.stops for route in caught.value.result.routes] == [[1]]
+    with pytest.raises(epose.NoSolutionFound):
+        epose.solve(epose.from_distances(matrix), iterations=500)
 
 
 def test_the_depot_can_be_a_shortcut():
@@ -98,9 +104,7 @@ def test_an_iteration_limit_out_of_reach_leaves_the_search_to_the_clock(monkeypa
 
 def test_slow_reading_is_charged_once_and_still_leaves_a_search():
     instance = replace(epose.from_coordinates(*scattered(30), capacity=40), read_seconds=500.0)
-    first, second = (
-        epose.solve(instance, time_limit=limit, iterations=900) for limit in (100, 100)
-    )
+    first, second = (epose.solve(instance, time_limit=100, iterations=900) for _ in range(2))
     assert first.history[-1]["step"] == second.history[-1]["step"] == 900
     assert second.seconds < 500 < first.seconds
 
@@ -136,3 +140,27 @@ for options in ({"capacity": 20, "problem": "sdvrp"}, {"capacity": 90, "max_leng
 """
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": "cache"}
     subprocess.run([sys.executable, "-c", code], env=os.environ | checked, check=True)
+
+
+def test_rules_do_not_strand_the_stops_on_a_ring_road():
+    steps = np.abs(np.arange(9) - np.arange(9)[:, None])
+    matrix = np.where(np.isin(steps, (1, 8)), 5, np.inf)
+    np.fill_diagonal(matrix, 0)
+    instance = epose.from_distances(matrix, windows=[(0, 999)] * 9, speed=1)
+    assert epose.solve(instance, iterations=5000).cost == 45
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_plans_that_decline_every_job_can_breed(seed):
+    points = scattered(6)[0]
+    prizes = 1.8 * np.linalg.norm(points - points[0], axis=1)
+    instance = epose.from_coordinates(points, [0] + [1] * 5, capacity=1, prizes=prizes)
+    assert epose.solve(instance, iterations=60_000, seed=seed).routes == []
+
+
+def test_a_high_prize_cannot_buy_an_overload():
+    prizes = [0, 1e5, 1e5, np.inf, np.inf, np.inf]
+    instance = epose.from_coordinates(
+        scattered(6)[0] / 1000, [0] + [1] * 5, capacity=3, vehicles=1, prizes=prizes
+    )
+    assert sorted(epose.solve(instance, iterations=250).routes[0].stops) == [3, 4, 5]

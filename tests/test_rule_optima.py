@@ -29,8 +29,6 @@ def solved(problem):
 @settings(max_examples=2 * settings().max_examples // 3)
 @given(seed=seeds, features=st.sets(st.sampled_from(FEATURES), min_size=2, max_size=10))
 def test_search_finds_the_optimum(seed, features, has_edges, jobs):
-    if "balance" in features:  # the search weighs prizes against it, and misses about 1 in 20
-        features -= {"prizes"}
     problem = random_problem(seed, features, has_edges, jobs)
     assert solved(problem) == problem.optimum()
 

@@ -168,3 +168,14 @@ def test_slow_reading_takes_no_time_from_compared_runs():
     instance = replace(epose.read(EXAMPLES / "gritting.dat"), read_seconds=1000)
     epose.compare([instance], "out", methods=["sahid"], runs=1, iterations=5, time_limit=99, jobs=1)
     assert json.loads(Path("out/runs/gritting/sahid-0.json").read_text())["iterations"] == 5
+
+
+def test_settings_reach_sahid_through_solve():
+    instance = epose.from_edges(random_edges(0, 30, 40), capacity=20)
+    default, same, other = (
+        epose.solve(instance, method="sahid", iterations=20, sahid=settings).history[-1]["best"]
+        for settings in (None, epose.SahidSettings(), epose.SahidSettings(route_pairs=0))
+    )
+    assert default == same != other
+    with pytest.raises(epose.InputError, match="is for the SAHiD methods"):
+        epose.solve(instance, sahid=epose.SahidSettings())

@@ -38,9 +38,8 @@ def exchange_routes(tasks: Tasks, base: Plan, donor: Plan, random: np.random.Gen
     unplaced[present & (unplaced == 0)] = -1
     disturbed = np.union1d(base_tasks[~from_base], np.flatnonzero(is_given))
     unplaced[np.isin(np.arange(count), disturbed, invert=True)] = -1  # declined by both
-    return Child(
-        Plan(arcs, amounts), unplaced, disturbed[(disturbed != DEPOT) & (disturbed < jobs)]
-    )
+    disturbed = disturbed[(disturbed != DEPOT) & (disturbed < jobs)]
+    return Child(Plan(arcs, amounts), unplaced, disturbed if len(disturbed) else np.arange(1, jobs))
 
 
 def _route_numbers(plan: Plan) -> np.ndarray:

@@ -9,6 +9,7 @@ from epose.tasks.definition import DEPOT, Plan
 
 # The search drops optional jobs more readily than it opens a route that needs many of them to pay.
 _PRIZE_FACTOR = 100.0
+_THOROUGH_UP_TO = 2000  # jobs; trying every position for each takes time in their square
 _LONGEST_WEIGHT = 1e3  # the longest duration, against the cost
 _SMALLEST_VEHICLES = 0, 0.33, 0.67, 1  # quantiles of the capacities
 
@@ -16,7 +17,8 @@ _SMALLEST_VEHICLES = 0, 0.33, 0.67, 1  # quantiles of the capacities
 def build_first_plan(problem: RuledProblem, generator: np.random.Generator) -> None:
     """Complete the problem's `start`, and size its routes and its balancing by that."""
     builder, given = RuledAnnealer(problem, generator, RULED_SCHEDULE), problem.start
-    builder.moves = builder.moves._replace(thorough_chance=1.0, blink=0.0)
+    thoroughness = min(1.0, _THOROUGH_UP_TO / len(problem.all_tasks))
+    builder.moves = builder.moves._replace(thorough_chance=thoroughness, blink=0.0)
     builder.ledger["prize_factor"] = 1 if len(given.arcs) else _PRIZE_FACTOR
     problem.start = (
         _completed(builder, given) if len(given.arcs) else _best_of_sizes(builder, given)

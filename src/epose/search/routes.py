@@ -95,7 +95,7 @@ def empty_routes(tasks: Tasks, route_count: int, start: Plan) -> Routes:
         np.zeros(16 * count + 64, np.uint32),
         np.zeros(route_count, np.uint32),
         np.zeros(route_count, bool),
-        np.zeros(len(parts), np.int64),
+        np.zeros(2 * len(parts), np.int64),  # a site can be removed again after the recreate
         np.full(len(parts), -1),
         np.zeros(MAX_STRINGS, np.uint32),
         np.zeros(2 * count + MAX_STRINGS, STRETCH),

@@ -1,8 +1,8 @@
 """An annealer under rules: when its limits are hard, and what it asks of a balanced plan.
 
 Under hard limits a job that fits nowhere is declined, so every solution is a feasible plan, though
-perhaps a partial one. Small problems are annealed under soft and hard limits in turn. Large ones go
-soft only for a while, if required work is still left out.
+perhaps a partial one. Small problems with no optional work take soft and hard limits in turn. The
+rest go soft only for a while, if required work is still left out.
 """
 
 import numpy as np
@@ -53,7 +53,9 @@ class RuledAnnealer(Annealer):
         self.has_served_all |= bool(self.best_cost < self.tasks.rules.required_prize)
         self.annealings += not self.iterations
         if self.has_served_all:
-            should_be_soft = self.is_small and self.annealings % 2 == 1
+            # A high prize would pay for breaking a soft limit all through the run.
+            is_turn = self.annealings % 2 == 1 and not self.problem.has_optional
+            should_be_soft = self.is_small and is_turn
         else:
             first, last = _SOFT_WHILE_SHORT
             should_be_soft = (self.is_small or first <= progress) and progress < last

@@ -45,7 +45,7 @@ def place_or_decline(
     prize = rules.tasks[task].prize
     is_required = prize >= rules.required_prize
     # Some jobs are worth a detour only together, so at times each counts for more than its prize.
-    worth = prize if is_required else prize * ledger.prize_factor
+    worth = prize if is_required else min(prize * ledger.prize_factor, rules.required_prize)
     best = decline = Offer(min(worth, affordable), -1, 0, 0, False)
     if ledger.opens_route:
         ledger.opens_route = False

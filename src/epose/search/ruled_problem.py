@@ -25,10 +25,14 @@ class RuledProblem(FleetProblem):
         has_skills = bool(np.isinf(rules.assignment[:, self.all_tasks]).any())
         near = nearest_tasks(jobs, self.all_tasks, _NEIGHBOURS * (_CANDIDATES if has_skills else 1))
         near = np.vstack([near[:1], near])
-        self.order = greedy_plan(jobs, near).arcs[:-1] // 2
+        tour = greedy_plan(jobs, near).arcs[:-1] // 2
+        prizes = rules.tasks["prize"][tour]
+        is_required = prizes >= rules.required_prize
+        self.order = tour[np.argsort(-prizes * is_required, kind="stable")]  # the urgent go first
+        self.has_optional = not is_required.all()
         self.pace = usual_pace(tasks, near)
         if self.is_timed or has_skills:
-            near = by_suitability(tasks, near)
+            near = by_suitability(tasks, near, has_skills)
         self.neighbours = near[:, :_NEIGHBOURS].copy()
         rates = vehicles["distance_cost"] + vehicles["time_cost"] * self.pace
         self.rate = float(rates.mean()) or 1.0  # per unit of distance

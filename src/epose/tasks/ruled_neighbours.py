@@ -10,21 +10,22 @@ _WAIT_WEIGHT = 0.2  # beside travel time and lateness, as in Vidal et al. (2013)
 _LEAST_CHANCE = 0.01
 
 
-def by_suitability(tasks: Tasks, near: np.ndarray) -> np.ndarray:
+def by_suitability(tasks: Tasks, near: np.ndarray, has_skills: bool) -> np.ndarray:
     """Each row of `near` (T, K), with the tasks first that can best come just before or after."""
-    order = _remoteness(tasks, near).argsort(axis=1, kind="stable")
+    order = _remoteness(tasks, near, has_skills).argsort(axis=1, kind="stable")
     return np.take_along_axis(near, order, axis=1)
 
 
 @kernel
-def _remoteness(tasks: Tasks, near: np.ndarray) -> np.ndarray:
+def _remoteness(tasks: Tasks, near: np.ndarray, has_skills: bool) -> np.ndarray:
     remoteness = np.zeros(near.shape, np.float32)
     for task in range(1, len(near)):
         for rank in range(near.shape[1]):
             other = signed(near[task, rank])
             apart = min(_in_turn(tasks, task, other), _in_turn(tasks, other, task))
-            # Where half of the routes can take a task, it must look over twice the area.
-            remoteness[task, rank] = apart / np.sqrt(_chance_of_sharing(tasks, task, other))
+            if has_skills:  # where half of the routes can take a task, it needs twice the area
+                apart /= np.sqrt(_chance_of_sharing(tasks, task, other))
+            remoteness[task, rank] = apart
     return remoteness
 
 

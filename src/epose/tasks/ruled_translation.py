@@ -15,6 +15,7 @@ from epose.tasks.ruled_ground import Ground, ground_of
 from epose.tasks.task_rules import TASK, VEHICLE, TaskRules
 
 _UNEMPTIED = 100  # mean loads, so that skipping the last unloading does not pay
+_NO_WAY_HEADROOM = 200
 _URGENCY_BASE = 4.0
 _BALANCE_HEADROOM = 1e6  # lets required work outweigh the longest duration, as that does the cost
 
@@ -132,6 +133,9 @@ class Translation:
         optional = np.isfinite(prizes)
         total = prizes[optional].sum()
         required = 2 * (len(jobs) * self._dearest_job(ground, vehicles, table) + total) or 1.0
+        if ground.no_way < np.inf:  # soft limits must be able to pass over a missing road
+            rate = (vehicles["distance_cost"] + vehicles["time_cost"] * rules.pace).max()
+            required += _NO_WAY_HEADROOM * ground.no_way * rate
         if rules.balance:  # or serving nothing would be best
             required *= _BALANCE_HEADROOM
             prizes *= 1 + required / (2 * total or 1)
