@@ -45,7 +45,7 @@ def test_no_plan_takes_a_missing_road():
     two, one = (epose.from_distances(matrix, [0, 1, 1], capacity=5, vehicles=n) for n in (2, 1))
     assert epose.solve(two, iterations=500).cost == 6
     with pytest.raises(epose.NoSolutionFound) as caught:
-        epose.solve(one, iterations=500)
+        epose.solve(one, iterations=3000)
     assert [route.stops for route in caught.value.result.routes] == [[1]]
     with pytest.raises(epose.NoSolutionFound):
         epose.solve(epose.from_distances(matrix), iterations=500)
