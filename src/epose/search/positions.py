@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epose.jit import inline
+from epose.jit import inline, unsigned
 from epose.search.evaluators import room_on
 from epose.search.parameters import Moves
 from epose.search.routes import UNROUTED, Routes
@@ -27,13 +27,12 @@ def list_near(neighbours: np.ndarray, state: Routes, moves: Moves, task: int) ->
         count = size + 1 if size <= moves.short_route else 2
         listed = add_stretch(state, listed, state.visits[route].prev, count)
     for index in state.cuts[: ledger.cuts]:
-        if _is_unsearched(state, moves, index):
-            listed = add_stretch(state, listed, index, 2)
+        listed = _add_if(state, listed, index, _is_unsearched(state, moves, index))
     for rank in range(min(moves.neighbours, neighbours.shape[1])):
         other = neighbours[task, rank]
         for index in range(state.first_visit[other], state.first_visit[other + 1]):
-            if _is_unsearched(state, moves, index):
-                listed = add_stretch(state, listed, state.visits[index].prev, 2)
+            is_new = _is_unsearched(state, moves, index)
+            listed = _add_if(state, listed, state.visits[index].prev, is_new)
     return listed
 
 
@@ -47,8 +46,8 @@ def list_passing(
     for _ in range(min(moves.other_routes, route_count)):
         route = route + 1 if route + 1 < route_count else 0
         has_room = room_on(tasks, state.routes[route]) >= amount
-        if has_room and state.routes[route].size and not state.route_changed[route]:
-            listed = add_stretch(state, listed, state.visits[route].prev, 2)
+        is_intact = (state.routes[route].size > 0) & (not state.route_changed[route])
+        listed = _add_if(state, listed, state.visits[route].prev, has_room & is_intact)
     return listed
 
 
@@ -62,8 +61,14 @@ def list_all(state: Routes) -> int:
 
 
 @inline
+def _add_if(state: Routes, listed: int, start: int, is_wanted: bool) -> int:
+    """Two positions. The conditions are hard to predict, so they are counted, not branched on."""
+    return add_stretch(state, listed, start, 2) - 1 + is_wanted
+
+
+@inline
 def _is_unsearched(state: Routes, moves: Moves, index: int) -> bool:
-    route = state.visits[index].route
-    if route == UNROUTED:
-        return False
-    return not state.route_changed[route] or state.routes[route].size > moves.short_route
+    is_routed = state.visits[index].route != UNROUTED
+    route = unsigned(state.visits[index].route * is_routed)
+    is_long = state.routes[route].size > moves.short_route
+    return is_routed & (is_long | (not state.route_changed[route]))
