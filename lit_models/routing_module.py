@@ -15,8 +15,9 @@ from epose.datamodules.instance_sets import Group, InstanceSet
 from epose.envs import Batch, Env, State, env_named
 from epose.errors import EposeError, require
 from epose.lit_models.gaps import cost_figures, cost_sums
+from epose.lit_models.model_settings import ModelSettings
 from epose.lit_models.replay import Experience
-from epose.lit_models.run_settings import PRECISIONS, ModelSettings
+from epose.lit_models.run_settings import PRECISIONS
 from epose.lit_models.scheduled_module import Figures, ScheduledModule
 from epose.lit_models.soap import Soap
 from epose.policy.array_solving import Found, found_on
