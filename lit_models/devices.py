@@ -7,6 +7,7 @@ import torch
 from epose.errors import require
 
 ACCELERATORS = ("auto", "cpu", "cuda", "gpu")
+JOBS_VARIABLE = "EPOSE_JOBS"  # in a sweep's job: how many share the machine
 
 
 def choose_devices(wanted: str, devices: Any = 1) -> tuple[str, int | list[int]]:

@@ -81,6 +81,7 @@ def measure(policy: Policy, instances: InstanceSet, strategy: str, **settings: A
         "set": instances.label,
         "fingerprint": instances.fingerprint,
         "decode": bare_name(strategy),
+        "samples": settings.get("samples") if strategy == "sampling" else None,
         **cost_figures(cost_sums(costs, instances.references)),
         "references": instances.reference_source or None,
         "seconds": seconds,

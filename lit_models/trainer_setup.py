@@ -21,7 +21,7 @@ from lightning.pytorch.plugins.environments import (
 from lightning.pytorch.strategies import DDPStrategy
 
 from epose.errors import InputError, require
-from epose.lit_models.devices import choose_devices, device_count
+from epose.lit_models.devices import JOBS_VARIABLE, choose_devices, device_count
 from epose.lit_models.run_callbacks import AtomicCheckpoints
 from epose.lit_models.run_settings import TrainSettings
 from epose.lit_models.tracking_logger import TrackingLogger
@@ -105,7 +105,9 @@ def _cluster(ranks: int, nodes: int) -> list[Any]:
 
 
 def _threads(devices: int) -> int:
-    return torch.get_num_threads() if "OMP_NUM_THREADS" in os.environ else cores_each(devices)
+    if "OMP_NUM_THREADS" in os.environ:
+        return torch.get_num_threads()
+    return cores_each(devices * int(os.environ.get(JOBS_VARIABLE, 1)))
 
 
 def _quieten_lightning() -> None:

@@ -21,7 +21,7 @@ model:
   baseline: critic
   q_trace: 0.0
   polyak: 0.005
-  critic_rate: 1e-4
+  critic_rate: ${model.learning_rate}
   temperature: 0.03
   temperature_rate: 1e-4
   entropy_start: 0.98

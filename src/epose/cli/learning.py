@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from epose.errors import require
 from epose.system.text import printable
+from epose.system.units import seconds_of
 
 Overrides = Annotated[list[str] | None, typer.Argument(metavar="KEY=VALUE...")]
 Help = Annotated[bool, typer.Option("--help")]
@@ -25,6 +27,7 @@ The settings, with their defaults:
 
 def add_commands(app: typer.Typer) -> None:
     app.command()(sweep)
+    app.command()(paper)
     app.command()(report)
     for name, command in (("train", train), ("test", evaluate)):  # Hydra's flags are parsed later
         app.command(name, add_help_option=False, context_settings=_ANY_OPTION)(command)
@@ -105,12 +108,63 @@ def sweep(
     _run_jobs("train", read_jobs(file, overrides or []), [], folder, jobs)
 
 
-def _run_jobs(program: str, jobs: list, flags: list[str], folder: Path, workers: int) -> None:
-    from epose.sweeps.running import run_sweep
+def paper(
+    overrides: Overrides = None,
+    instances: Annotated[int | None, typer.Option(min=1, help="To train each run on.")] = None,
+    time: Annotated[str | None, typer.Option(help="Or time per run, such as 10min.")] = None,
+    methods: Annotated[
+        str, typer.Option(help="Some of attention_model,pomo,errl,fixed_entropy,epose,default.")
+    ] = "",
+    problems: Annotated[str, typer.Option(help="Some of tsp,cvrp,sdvrp.")] = "",
+    sizes: Annotated[str, typer.Option(help="Such as 20,50. Default: the paper's.")] = "",
+    seeds: Annotated[int, typer.Option(min=1, help="Runs of each method.")] = 1,
+    batch_size: Annotated[int | None, typer.Option(min=1, help="For the paper's network.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="For the paper's network.")] = None,
+    count: Annotated[int, typer.Option(min=1, help="Test instances, decoded greedily.")] = 1000,
+    sampling_count: Annotated[
+        int | None, typer.Option(min=1, help="Test instances for sampling. Default: --count.")
+    ] = None,
+    samples: Annotated[int, typer.Option(min=1, max=100_000, help="Per instance.")] = 1280,
+    out_dir: Path = Path("runs/paper"),
+    jobs: Annotated[int, typer.Option(min=1, help="Runs at a time.")] = 1,
+) -> None:
+    """Rerun the EPOSE paper's Tables 3 to 6 and Figures 2 and 3. Run it again to resume.
 
-    failed = run_sweep(program, jobs, flags, folder.expanduser(), workers)
-    if (folder / "summary.md").exists():
-        print((folder / "summary.md").read_text("utf-8"))
+    KEY=VALUE settings, such as trainer.devices=4, go to every training run.
+    """
+    from epose.sweeps.paper_runs import PaperSettings, reproduce
+
+    require(all(map(str.isdecimal, _listed(sizes))), f"--sizes {sizes}: write them as 20,50")
+    settings = PaperSettings(
+        instances=instances,
+        seconds=seconds_of(time, "--time") if time else None,
+        methods=_listed(methods),
+        problems=_listed(problems),
+        sizes=list(map(int, _listed(sizes))),
+        seeds=seeds,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        count=count,
+        sampling_count=sampling_count or count,
+        samples=samples,
+        overrides=overrides or [],
+    )
+    _show_summary(out_dir, reproduce(settings, out_dir.expanduser(), jobs))
+
+
+def _listed(words: str) -> list[str]:
+    return words.lower().replace(",", " ").split()
+
+
+def _run_jobs(program: str, jobs: list, flags: list[str], folder: Path, workers: int) -> None:
+    from epose.sweeps.sweep_report import run_sweep
+
+    _show_summary(folder, run_sweep(program, jobs, flags, folder.expanduser(), workers))
+
+
+def _show_summary(folder: Path, failed: int) -> None:
+    if (summary := folder.expanduser() / "summary.md").exists():
+        print(summary.read_text("utf-8"))
     print(f"The results and logs are in {folder}")
     raise typer.Exit(1 if failed else 0)
 

@@ -1,17 +1,20 @@
 """Runs each job of a sweep as its own process."""
 
+import multiprocessing
 import os
 import re
+import runpy
 import shutil
-import subprocess
 import sys
-import time
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import Any
 
 from epose.sweeps.grid import Job, fingerprint
-from epose.sweeps.sweep_report import write_report
 from epose.system.cores import cores_each
 from epose.system.files import make_folder
 from epose.system.text import printable
@@ -19,18 +22,31 @@ from epose.tracking import CsvLog, Record
 
 _PATIENCE_SECONDS = 60  # for a stopped job to save its checkpoint
 _LEFT_OVERS = ("config.yaml", "metrics.csv", "test.yaml", "solutions.json", "costs.csv")
+_LIBRARIES = {
+    "train": ["epose.lit_models.training", "epose.lit_models.evaluation", "torch._dynamo"],
+    "test": ["epose.lit_models.evaluation"],
+}
 
 
 @dataclass
-class _Run:
+class Run:
     program: str  # train or test
     job: Job
     folder: Path
 
+    @classmethod
+    def under(cls, parent: Path, program: str, job: Job) -> "Run":
+        """The same job always gets the same folder, which is how a sweep resumes."""
+        name = re.sub(r"[^\w.]+", "-", "-".join(job.values()))[:60]
+        return cls(program, job, parent / f"{name}-{fingerprint(job)}")
+
+    @property
+    def last_checkpoint(self) -> Path:
+        return self.folder / "checkpoints" / "last.ckpt"
+
     @property
     def validations(self) -> list[Record]:
-        path = self.folder / "metrics.csv"
-        return [r for r in CsvLog.read(path) if "val_length" in r] if path.exists() else []
+        return validations_in(self.folder)
 
     @property
     def is_finished(self) -> bool:
@@ -40,19 +56,22 @@ class _Run:
         has_stopped = (self.folder / "stopped-early").exists()
         return bool(records) and (has_stopped or records[-1].get("progress", 0) >= 1)
 
-    def start(self, flags: list[str], environment: dict[str, str]) -> subprocess.Popen:
-        last, job = self.folder / "checkpoints" / "last.ckpt", dict(self.job)
-        if last.exists():
-            job["ckpt"] = str(last)
+    def start(self, flags: Iterable[str], workers: int) -> BaseProcess:
+        job = self.job | {"out_dir": str(self.folder)}
+        if self.last_checkpoint.exists():
+            job["ckpt"] = str(self.last_checkpoint)
         else:  # an attempt that saved nothing
-            shutil.rmtree(last.parent, ignore_errors=True)
+            shutil.rmtree(self.last_checkpoint.parent, ignore_errors=True)
             for name in _LEFT_OVERS:
                 (self.folder / name).unlink(missing_ok=True)
         make_folder(self.folder)
-        settings = [f"{key}={value}" for key, value in (job | {"out_dir": self.folder}).items()]
-        command = [sys.executable, "-m", "epose", self.program, *flags, *settings]
-        with (self.folder / "output.log").open("a") as log:
-            return subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+        (log := self.folder / "output.log").touch()
+        words = [self.program, *flags, *(f"{key}={value}" for key, value in job.items())]
+        process = _processes(self.program).Process(
+            target=_run_command, args=(words, log, dict(os.environ), workers)
+        )
+        process.start()
+        return process
 
     @property
     def outcome(self) -> str:
@@ -62,44 +81,54 @@ class _Run:
         return f"FAILED {log}: " + log.read_text(errors="replace").strip().rpartition("\n")[2]
 
 
-def run_sweep(program: str, jobs: list[Job], flags: list[str], folder: Path, workers: int) -> int:
-    """Run the jobs that `folder` lacks, and report on all. Returns how many failed."""
-    make_folder(folder)
-    runs = [_Run(program, job, folder / _name(job)) for job in jobs]
-    _run_all(deque(run for run in runs if not run.is_finished), flags, workers)
-    finished = [run for run in runs if run.is_finished]
-    if finished and program == "train":
-        write_report([(run.job, run.validations) for run in finished], jobs, folder)
-    elif finished:
-        from epose.lit_models.paired_report import write_paired_report
-
-        write_paired_report(
-            [r.folder for r in finished], [folder / "summary.md", folder / "summary.csv"]
-        )
-    return len(runs) - len(finished)
+def validations_in(folder: Path) -> list[Record]:
+    path = folder / "metrics.csv"
+    return [r for r in CsvLog.read(path) if "val_length" in r] if path.exists() else []
 
 
-def _name(job: Job) -> str:
-    return re.sub(r"[^\w.]+", "-", "-".join(job.values()))[:60] + f"-{fingerprint(job)}"
-
-
-def _run_all(waiting: deque[_Run], flags: list[str], workers: int) -> None:
-    threads = {"OMP_NUM_THREADS": str(cores_each(workers))} if workers > 1 else {}
-    running: dict[subprocess.Popen, _Run] = {}
+def finish(runs: Iterable[Run], workers: int, flags: Iterable[str] = ()) -> None:
+    """Start or resume those that are not finished, `workers` at a time."""
+    waiting = deque(run for run in runs if not run.is_finished)
+    running: dict[BaseProcess, Run] = {}
     try:
         while waiting or running:
             while waiting and len(running) < workers:
                 run = waiting.popleft()
-                running[run.start(flags, threads | dict(os.environ))] = run
-            time.sleep(0.05)
-            for process in [process for process in running if process.poll() is not None]:
+                running[run.start(flags, workers)] = run
+            wait([process.sentinel for process in running])
+            for process in [process for process in running if not process.is_alive()]:
                 print(printable(running.pop(process).outcome), file=sys.stderr)
     finally:  # however the sweep ends, its jobs save and end with it
         for process in running:
             process.terminate()
         try:
             for process in running:
-                process.wait(_PATIENCE_SECONDS)
+                process.join(_PATIENCE_SECONDS)
         finally:
             for process in running:
                 process.kill()
+
+
+def _processes(program: str) -> Any:
+    """On Linux, jobs are forked from a process that has spent the seconds to load the libraries."""
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    multiprocessing.set_forkserver_preload(_LIBRARIES[program])
+    return multiprocessing.get_context("forkserver")
+
+
+def _run_command(words: list[str], log: Path, environment: dict[str, str], workers: int) -> None:
+    import torch
+
+    from epose.lit_models.devices import JOBS_VARIABLE
+
+    with log.open("a") as file:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(file.fileno(), stream.fileno())
+    os.environ.clear()
+    os.environ.update(environment | {JOBS_VARIABLE: str(workers)})
+    if "OMP_NUM_THREADS" not in environment:
+        torch.set_num_threads(cores_each(workers))
+    # Lightning starts further ranks with the main module and its arguments.
+    sys.argv[1:] = words
+    runpy.run_module("epose", run_name="__main__", alter_sys=True)

@@ -1,4 +1,4 @@
-"""A sweep's table and learning curves, as means over seeds with their spread."""
+"""A sweep, with its table and learning curves as means over seeds."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -7,7 +7,8 @@ import numpy as np
 
 from epose.plots.curves import plot_curves
 from epose.sweeps.grid import Job
-from epose.system.files import write_text
+from epose.sweeps.running import Run, finish
+from epose.system.files import make_folder, write_text
 from epose.system.plugins import bare_name
 from epose.system.text import markdown_table, write_csv
 from epose.tracking import Record
@@ -16,7 +17,24 @@ _FIGURES = ("val_length", "val_gap_percent", "instances", "seconds")
 _SEPARATE = ("problem", "data.size")  # lengths on these cannot share a plot
 
 
-def write_report(finished: list[tuple[Job, list[Record]]], jobs: list[Job], folder: Path) -> None:
+def run_sweep(program: str, jobs: list[Job], flags: list[str], folder: Path, workers: int) -> int:
+    """Run the jobs that `folder` lacks, and report on all. Returns how many failed."""
+    make_folder(folder)
+    runs = [Run.under(folder, program, job) for job in jobs]
+    finish(runs, workers, flags)
+    finished = [run for run in runs if run.is_finished]
+    if finished and program == "train":
+        _write_report([(run.job, run.validations) for run in finished], jobs, folder)
+    elif finished:
+        from epose.lit_models.paired_report import write_paired_report
+
+        write_paired_report(
+            [r.folder for r in finished], [folder / "summary.md", folder / "summary.csv"]
+        )
+    return len(runs) - len(finished)
+
+
+def _write_report(finished: list[tuple[Job, list[Record]]], jobs: list[Job], folder: Path) -> None:
     keys = [key for key in jobs[0] if key != "seed" and len({job[key] for job in jobs}) > 1]
     groups: dict[tuple[str, ...], list[list[Record]]] = defaultdict(list)
     for job, records in finished:
@@ -28,7 +46,7 @@ def write_report(finished: list[tuple[Job, list[Record]]], jobs: list[Job], fold
             setting = dict(zip(keys, values, strict=True))
             panel = "".join(bare_name(setting.pop(key, "")) for key in _SEPARATE)
             label = " ".join(f"{key}={value}" for key, value in setting.items())
-            panels[panel][label.replace("experiment=", "") or "mean"] = _mean_curve(runs, x)
+            panels[panel][label.replace("experiment=", "") or "mean"] = mean_curve(runs, x)
         for panel, curves in panels.items():
             path = folder / f"{panel or 'curves'}-by-{x}.png"
             plot_curves(path, curves, x, "greedy validation length, range over seeds", panel)
@@ -52,7 +70,7 @@ def _write_tables(groups: dict, keys: list[str], folder: Path) -> None:
     write_text(folder / "summary.md", markdown_table([*keys, "seeds", *_FIGURES], shown))
 
 
-def _mean_curve(runs: list[list[Record]], x: str) -> np.ndarray:
+def mean_curve(runs: list[list[Record]], x: str) -> np.ndarray:
     """Rows of x, the mean length, and the least and greatest over the runs.
 
     Runs validate at different moments, so each is resampled first.
