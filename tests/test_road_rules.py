@@ -9,14 +9,14 @@ from invented_maps import grid_ways, network_of, osm_text, steps_of
 from support import seeds
 
 import epose
-from epose.roads.access import blocks_the_road, passage, restriction_kind
+from epose.roads.access import blocks_the_road, has_timed_rule, passage, restriction_kind
 from epose.roads.profiles import profile_named
 
 PROFILES = ("car", "truck", "bike", "foot")
 
 
 def tags_in(text):
-    return dict(pair.split("=") for pair in text.split(", ") if pair)
+    return dict(pair.split("=", 1) for pair in text.split(", ") if pair)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +50,23 @@ def tags_in(text):
         ("maxheight=11'6\"", "=x=="),
         ("maxheight=14'", "===="),
         ("maxheight=default", "===="),
+        ("maxheight=11\u20196\u201d", "=x=="),
+        ("maxweight=19 tons", "=x=="),
+        ("maxweight=17.8 lt", "===="),
+        ("maxaxleload=8", "=x=="),
+        ("maxaxleload=10", "===="),
+        ("maxweight:forward=7.5", "=<=="),
+        ("maxweight=7.5, maxweight:hgv=26", "===="),
+        ("maxweight=7.5, maxweight:conditional=none @ destination", "===="),
+        ("maxweight=7.5, maxweight:conditional=none @ (delivery AND 06:00-10:00)", "=x=="),
+        ("maxweight=7.5, maxheight=3, maxweight:conditional=none @ destination", "=x=="),
+        ("access:hgv=no", "=x=="),
+        ("hgv:conditional=no @ (weight>7.5)", "=x=="),
+        ("hgv:conditional=no @ (weight > 26)", "===="),
+        ("hgv:conditional=no @ (weight>7.5 AND 22:00-06:00)", "===="),
+        ("vehicle:conditional=no @ (Sa; Su); no @ length>=10", "=x=="),
+        ("access=no, motor_vehicle:conditional=yes @ (weight<3.5)", "=xxx"),
+        ("foot=use_sidepath, bicycle=use_sidepath", "==x="),
         ("maxwidth=1.5 m", "xx=="),
         ("highway=motorway", ">>xx"),
         ("highway=trunk, motorroad=yes", "==xx"),
@@ -100,6 +117,8 @@ def test_whom_a_node_blocks(tags, blocked):
         ("restriction:motor_vehicle=no_left_turn", "car truck"),
         ("restriction:hgv=no_left_turn", "truck"),
         ("type=restriction:hgv, restriction=no_left_turn", "truck"),
+        ("restriction:conditional=no_left_turn @ (length > 6)", "truck"),
+        ("restriction:conditional=no_left_turn @ (Mo-Fr 07:00-09:00)", ""),
         ("restriction=no_right_turn_on_red", ""),
         ("restriction=only_straight_on, except=psv; motorcar", "truck bike"),
         ("restriction=no_u_turn, except=bicycle", "car truck"),
@@ -126,6 +145,26 @@ def test_whom_a_restriction_binds(tags, bound):
 )
 def test_speeds(tags, profile, kmh):
     assert passage(tags_in(tags), profile_named(profile)).kmh == pytest.approx(kmh)
+
+
+def test_a_limit_that_is_lifted_for_access_keeps_through_traffic_out():
+    tags = tags_in("maxweight=7.5, maxweight:conditional=none @ (destination)")
+    found = [passage(tags, profile_named(name)).no_through for name in ("car", "truck")]
+    assert found == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("tags", "counted"),
+    [
+        ("hgv:conditional=no @ (weight>7.5)", False),
+        ("hgv:conditional=no @ (weight>26 AND 22:00-06:00)", False),
+        ("hgv:conditional=no @ (weight>7.5 AND 22:00-06:00)", True),
+        ("maxweight:conditional=7.5 @ (22:00-06:00)", True),
+        ("maxweight:conditional=none @ destination", False),
+    ],
+)
+def test_only_the_conditions_that_are_not_applied_are_counted(tags, counted):
+    assert has_timed_rule(tags_in(tags), profile_named("truck")) == counted
 
 
 def test_times_follow_the_direction_of_travel_and_the_traffic():

@@ -5,30 +5,25 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from epose.roads.profiles import PROFILES, Profile
-from epose.roads.tags import Tags, length_metres, road_class, speed_kmh, tag, weight_tonnes
+from epose.roads.size_limits import LIMIT_KEYS, exceeded_limits, is_lifted_for_access, settled
+from epose.roads.tags import Tags, road_class, speed_kmh, tag
 
-_OPEN = {"yes", "designated", "permissive"}
+_OPEN = {"yes", "designated", "official", "permissive"}
 _NO_THROUGH = {"destination", "delivery", "customers"}
 _CLOSED = {
     *("no", "private", "agricultural", "forestry", "emergency", "military", "restricted"),
     *("psv", "bus", "minibus", "taxi", "share_taxi", "permit", "residents", "use_sidepath"),
+    *("disabled", "police", "construction"),
 }
 _UNBUILT = {"construction", "proposed", "planned", "abandoned", "disused", "razed"}
 _DRIVEN_THROUGH = {
     *("no", "gate", "lift_gate", "entrance", "arch", "sally_port", "height_restrictor"),
-    *("cattle_grid", "border_control", "toll_booth"),
+    *("bump_gate", "cattle_grid", "border_control", "toll_booth"),
 }
 _WALLS = {"wall", "fence", "hedge", "retaining_wall", "city_wall", "ditch"}
 _STILES = {"stile", "turnstile", "full-height_turnstile", "kissing_gate"}
 _DIRECTIONS = {"yes": 1, "true": 1, "1": 1, "-1": -1, "reverse": -1}
-_LIMITS = {
-    "tonnes": (weight_tonnes, ("maxweight", "maxweightrating")),
-    "height": (length_metres, ("maxheight", "maxheight:physical")),
-    "width": (length_metres, ("maxwidth", "maxwidth:physical")),
-    "length": (length_metres, ("maxlength",)),
-}
 MODES = tuple({mode: None for profile in PROFILES.values() for mode in profile.modes})
-LIMIT_KEYS = tuple(key for _, keys in _LIMITS.values() for key in keys)
 _RULE_KEYS = {
     *MODES,
     *LIMIT_KEYS,
@@ -53,29 +48,32 @@ def passage(tags: Tags, profile: Profile) -> Passage:
 
 @lru_cache(maxsize=10_000)  # a city's ways have few distinct sets of rules
 def _passage(rules: tuple[tuple[str, str], ...], profile: Profile) -> Passage:
-    tags = {key: value for key, value in rules if value}
+    tags = settled(dict(rules), profile)
     if not _is_meant_for(tags, profile):
         return Passage(refusal=f"of other classes ({road_class(tags)})")
-    if _exceeds_a_limit(tags, profile):
-        return Passage(refusal="with a limit on weight or size")
     direction, sides = _direction(tags, profile), ("forward", "backward")
+    limits = [exceeded_limits(tags, profile, side) for side in sides]
+    too_big = [not all(is_lifted_for_access(tags, limit) for limit in own) for own in limits]
+    if all(too_big):
+        return Passage(refusal="with a limit on weight or size")
     access = [_access(tags, profile, side) for side in sides]
-    along = direction in (0, 1) and not access[0] <= _CLOSED
-    against = direction in (0, -1) and not access[1] <= _CLOSED
+    along = direction in (0, 1) and not (access[0] <= _CLOSED or too_big[0])
+    against = direction in (0, -1) and not (access[1] <= _CLOSED or too_big[1])
     if not (along or against) or _is_shut(tags, profile):
         return Passage(refusal="closed")
     forward, backward = (_speed(tags, profile, side) for side in sides)
     no_through = any(values <= _NO_THROUGH | _CLOSED and values & _NO_THROUGH for values in access)
-    return Passage(along - against, (forward, backward), no_through)
+    is_exempt = bool((along and limits[0]) or (against and limits[1]))
+    return Passage(along - against, (forward, backward), no_through or is_exempt)
 
 
 def blocks_the_road(tags: Tags, profile: Profile) -> bool:
     """For a node. To a motor vehicle every barrier does, unless it is known to be passable."""
-    tags = {key: tag(tags, key) for key in tags if tag(tags, key)}
+    tags = settled(tags, profile)
     barrier = tags.get("barrier", "no")
-    if _exceeds_a_limit(tags, profile) or (barrier != "no" and tags.get("locked") == "yes"):
+    if exceeded_limits(tags, profile) or (barrier != "no" and tags.get("locked") == "yes"):
         return True
-    if tags.keys() & {*profile.modes, "access"}:
+    if tags.keys() & _access_keys(profile):
         access = _access(tags, profile)
         if access <= _CLOSED or access & (_OPEN | _NO_THROUGH):
             return access <= _CLOSED
@@ -91,6 +89,7 @@ def blocks_the_road(tags: Tags, profile: Profile) -> bool:
 
 def restriction_kind(tags: Tags, profile: Profile) -> str:
     """Such as no_left_turn or only_straight_on; empty if the relation does not bind the profile."""
+    tags = settled(tags, profile)
     # A truck has to stay off roads that are closed to cars, but does not share their exemptions.
     own = set(profile.modes) - ({"motorcar"} if "hgv" in profile.modes else set())
     exempt = set(re.split(r"[;,\s]+", tag(tags, "except")))
@@ -106,7 +105,15 @@ def restriction_kind(tags: Tags, profile: Profile) -> str:
 def has_timed_rule(tags: Tags, profile: Profile) -> bool:
     """Whether access, direction or a turn depends on the hour or on something else."""
     subjects = (*profile.modes, "access", "oneway", "restriction")
-    return any(key.endswith(":conditional") and key.partition(":")[0] in subjects for key in tags)
+    subjects += LIMIT_KEYS * profile.motorised
+    keys = [k for k in tags if k.endswith(":conditional") and k.partition(":")[0] in subjects]
+    if not keys:
+        return False
+    left = settled(tags, profile)
+    return any(
+        key in left and not is_lifted_for_access(left, key.removesuffix(":conditional"))
+        for key in keys
+    )
 
 
 def _is_meant_for(tags: Tags, profile: Profile) -> bool:
@@ -131,18 +138,16 @@ def _is_shut(tags: Tags, profile: Profile) -> bool:
     )
 
 
-def _exceeds_a_limit(tags: Tags, profile: Profile) -> bool:
-    return any(
-        parse(tags[key]) < getattr(profile, size)
-        for size, (parse, general) in _LIMITS.items()
-        for key in (*general, *(f"{key}:{profile.modes[0]}" for key in general))
-        if key in tags
-    )
+def _access_keys(profile: Profile, side: str = "") -> list[str]:
+    """The most specific first. Some write access:hgv for hgv."""
+    keys = [key for mode in profile.modes for key in (mode, f"access:{mode}")] + ["access"]
+    return [own for key in keys for own in (f"{key}:{side}", key)]
 
 
 def _access(tags: Tags, profile: Profile, side: str = "") -> set[str]:
-    keys = (key for mode in (*profile.modes, "access") for key in (f"{mode}:{side}", mode))
-    value = next((tags[key] for key in keys if key in tags), "yes")
+    value = next((tags[key] for key in _access_keys(profile, side) if key in tags), "yes")
+    if profile.name == "foot" and value == "use_sidepath":
+        return {"yes"}  # the street is walked on its pavement, which is drawn as a way of its own
     return {part.strip() for part in value.split(";")}
 
 

@@ -10,11 +10,12 @@ from xml.parsers import expat
 import osmium
 
 from epose.errors import InputError, require
-from epose.roads.access import LIMIT_KEYS, MODES
+from epose.roads.access import MODES
 from epose.roads.crop import Crop
 from epose.roads.irregular_xml import is_irregular, read_irregular
 from epose.roads.osm_objects import Item, Member, OsmObjects
 from epose.roads.profiles import Profile
+from epose.roads.size_limits import LIMIT_KEYS
 from epose.roads.ways import Roads
 from epose.system.files import MAX_FILE_BYTES
 
@@ -24,9 +25,10 @@ _OPENERS: dict[str, Any] = {"osm": open, "osm.gz": gzip.open, "osm.bz2": bz2.ope
 _KEYS = {
     osmium.osm.NODE: ("barrier", "access", *MODES, *LIMIT_KEYS),
     osmium.osm.WAY: ("highway",),
-    osmium.osm.RELATION: (
-        *("restriction", "restriction:conditional"),
-        *(f"restriction:{mode}" for mode in MODES),
+    osmium.osm.RELATION: tuple(
+        key + suffix
+        for key in ("restriction", *(f"restriction:{mode}" for mode in MODES))
+        for suffix in ("", ":conditional")
     ),
 }
 _UNREADABLE = (RuntimeError, OSError, EOFError, zlib.error, expat.ExpatError)

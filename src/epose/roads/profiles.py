@@ -30,6 +30,11 @@ class Profile:
         return tuple(self.speeds)
 
     @property
+    def axle_tonnes(self) -> float:
+        """An assumption: two axles share the weight, and heavier vehicles have more of them."""
+        return min(self.tonnes / 2, 11.5)
+
+    @property
     def motorised(self) -> bool:
         return "motor_vehicle" in self.modes
 

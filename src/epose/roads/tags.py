@@ -19,8 +19,12 @@ DRIVABLE = (*PUBLIC, "service", "road")
 
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _KMH = {"": 1.0, "km/h": 1.0, "kmh": 1.0, "kph": 1.0, "mph": 1.609344, "knots": 1.852}
-_METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "ft": 0.3048, "'": 0.3048}
-_TONNES = {"": 1.0, "t": 1.0, "kg": 1e-3, "lbs": 0.00045359237, "st": 0.90718474}
+_METRES = dict.fromkeys(("", "m", "metres", "meters"), 1.0) | {"cm": 0.01}
+_METRES |= dict.fromkeys(("ft", "feet", "'"), 0.3048)
+_TONNES = dict.fromkeys(("", "t", "tonnes"), 1.0) | {"kg": 1e-3, "lt": 1.0160469088}
+_TONNES |= dict.fromkeys(("lb", "lbs"), 0.45359237e-3)
+_TONNES |= dict.fromkeys(("st", "ton", "tons"), 0.90718474)  # the least that a ton can mean
+_TYPED_QUOTES = str.maketrans("\u2019\u2032\u201d\u2033", "''\"\"")
 # A limit such as DE:urban names the country's rule instead of a number.
 _ZONE_KMH = {"walk": 7.0, "living_street": 10.0, "urban": 50.0}
 
@@ -43,13 +47,14 @@ def speed_kmh(text: str) -> float:
 
 
 def length_metres(text: str) -> float:
+    text = text.translate(_TYPED_QUOTES)
     if imperial := re.fullmatch(rf"(\d+)\s*(?:'|ft)\s*{_NUMBER}\s*(?:\"|''|in)?", text):
         return 0.3048 * int(imperial[1]) + 0.0254 * float(imperial[2].replace(",", "."))
     return _least(text, _METRES)
 
 
 def weight_tonnes(text: str) -> float:
-    return _least(re.sub(r",(?=\d{3}\s*(lbs|kg))", "", text), _TONNES)
+    return _least(re.sub(r",(?=\d{3}\s*(lb|kg))", "", text), _TONNES)
 
 
 def _least(text: str, units: dict[str, float]) -> float:
