@@ -248,3 +248,21 @@ def test_short_routes_with_only_a_capacity_are_improved_on_chains():
     later.save("x.json")
     later.save("x.geojson")
     assert max(shift.trip_loads[0] for shift in raw.shifts("x.geojson", "x.json")) <= 1000.2
+
+
+def test_a_deadline_before_the_shift_is_not_moved_to_the_next_day():
+    village = EXAMPLES / "village.osm"
+    with pytest.raises(epose.InputError, match="not after the shift's start at 05:00"):
+        epose.read(village, shift="05:00-08:00", due="residential=1:30")
+    night = epose.read(village, shift="22:00-04:00", due="residential=1:30")
+    assert "Due by 01:30: residential." in night.notes[-1]
+
+
+def test_walkers_refill_at_the_depot_and_an_option_replaces_the_fleets_capacity(cli):
+    Path("fleet.csv").write_text("Crew,Capacity (km)\nRed,9")
+    options = "--profile foot --fleet fleet.csv --capacity 2km --refill depot,5min --out s.html"
+    status, out, _ = cli("solve", EXAMPLES / "village.osm", *options.split(), "--iterations", 200)
+    assert status == 0
+    assert re.search(r"Red: \d+ segments; .*; \d refills?; fullest load [\d.]+ km of 2.0 km", out)
+    actions = set(re.findall(">(serve|walk|drive|refill)<", Path("s.html").read_text("utf-8")))
+    assert actions == {"serve", "walk", "refill"}

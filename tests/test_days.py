@@ -159,7 +159,7 @@ def test_each_limit_of_the_fleet_is_matched_with_a_load(fleet, names, capacities
         ("Vehicle,Capacity\nVan,4", "could each be the load"),
         ("Vehicle,Volume (m3)\nVan,4", r"no column of the orders matches the fleet's Volume"),
         ("Vehicle,Max kg,Lunch break\nVan,900,30", "Lunch break are unsupported"),
-        ("Vehicle,Max kg,Shift end\nVan,900,14:00", "without travel times"),
+        ("Vehicle,Max kg,Shift end\nVan,900,14:00", "need travel times"),
         ("Vehicle,Max kg,Max distance\nVan,900,80", "Max distance has no unit"),
         ("Vehicle,Max kg,Depot\nVan,900,North", "line 2 of the fleet: start North is not"),
         ("Vehicle,Max kg,Depot\nVan,900,A", "is an order with a load"),

@@ -25,6 +25,8 @@ def stops(header, *rows):
         ("Qty,Weight per pallet", "1,60", "could each be the load"),
         ("Amount,Currency", "12.50,EUR", "no column of demands"),
         ("Crates,Max weight (t)", "6,7.5", "no column of demands"),
+        ("Amount,Notes", "12.50,x", "Amount may be money"),
+        ("Unit weight (kg),Notes", "12,x", "seems to be for one piece"),
     ],
 )
 def test_money_a_count_or_a_limit_is_not_taken_for_the_load(header, cells, cause):
@@ -147,7 +149,7 @@ def test_a_service_time_is_never_added_to_metres():
 
 
 def test_rows_from_one_place_to_another():
-    with pytest.raises(epose.InputError, match="start, end are unsupported without travel times"):
+    with pytest.raises(epose.InputError, match="start, end need travel times"):
         read_text("x,y,start,end,cost\n0,0,8,12,1\n1,1,8,14,2\n")
     both_ways = "u,v,length,oneway\n1,2,9,no\n2,1,9,no\n2,3,5,no\n3,2,5,no\n"
     with pytest.raises(epose.InputError, match="listed in both directions"):

@@ -67,7 +67,7 @@ def test_samples_give_their_optimum(file, options, cost, said):
         ("uncalculated_formula.xlsx", "line 4, column demand: the formula has no stored value"),
         ("blank_first_load.csv", "line 2.*load is blank.*--depot"),
         ("one_row_swapped.csv", "line 14.*lat and lon are swapped"),
-        ("start_and_end_are_times.csv", "start, end are unsupported without travel times"),
+        ("start_and_end_are_times.csv", "start, end need travel times"),
     ],
 )
 def test_samples_are_refused_with_their_cause(file, cause):
@@ -88,7 +88,7 @@ TOWN = "id,lat,lon\nD,51.50,-1.1\nA,51.51,-1.2\nB,51.52,-1.15\n"
         ("x,y,Gate\n0,0,\n1,1,8:00-9:00\n", {}, "column Gate holds times.*ROLE=Gate"),
         ("x,y,Gate\n0,0,\n1,1,2030-01-02T08:00:00\n", {}, "column Gate holds times"),
         ("x,y,Gate\n0,0,\n1,1,8-12\n", {}, "column Gate holds times"),
-        ("x,y,Not after\n0,0,\n1,1,9:00\n", {}, "Not after are unsupported without travel"),
+        ("x,y,Not after\n0,0,\n1,1,9:00\n", {}, "Not after need travel times"),
         ("x,y,pickup_id\n0,0,\n1,1,7\n", {}, "pickup_id are unsupported"),
         ("x,y,Date\n0,0,2030-01-02\n1,1,2030-01-03\n", {}, "several days"),
         ("x,y\n0,0\n1,1\n", {"columns": ["load=Kilos"]}, "no table has such a column"),

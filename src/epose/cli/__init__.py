@@ -10,11 +10,12 @@ import typer
 
 from epose.cli import learning, solver_commands
 from epose.cli.failures import MachineFaults, tell
+from epose.cli.option_groups import SectionedHelp
 from epose.errors import EposeError
 from epose.system.signals import ending_as_on_ctrl_c
 
 app = typer.Typer(
-    help="Routes for TSP, CVRP, split-delivery and arc routing, by search or by a learned policy.",
+    help="Plan routes for orders or along streets, and train policies that learn to route.",
     cls=MachineFaults,
     no_args_is_help=True,
     add_completion=False,
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (solver_commands.solve, solver_commands.check, solver_commands.compare):
-    app.command()(command)
+    app.command(cls=SectionedHelp)(command)
 learning.add_commands(app)
 
 

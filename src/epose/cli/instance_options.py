@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
+from epose.cli.option_groups import options_under
 from epose.system.text import is_number
+
+_problem = options_under("The problem and its limits")
+_table = options_under("Tables")
+_travel = options_under("Travel and working time")
+_replan = options_under("Changing an earlier plan")
 
 
 def _number_or_text(text: str | None) -> Any:
@@ -15,66 +19,83 @@ def _number_or_text(text: str | None) -> Any:
 
 class ProblemOptions:
     problem: Annotated[
-        str | None, Option(help="tsp, cvrp, sdvrp or carp. Default: from the input.")
+        str | None, _problem("KIND", "tsp, cvrp, sdvrp or carp. By default the input decides.")
     ] = None
     capacity: Annotated[
         str | None,
-        Option(
-            metavar="AMOUNT",
+        _problem(
+            "AMOUNT",
+            "What one vehicle holds, in the unit of the loads. On a street map, the length that "
+            "one load lasts, such as 8km.",
             callback=_number_or_text,
-            help="Of one vehicle, in the units of demand.",
         ),
     ] = None
-    vehicles: Annotated[int | None, Option(help="The most routes allowed.")] = None
+    vehicles: Annotated[int | None, _problem("N", "The most vehicles to use.")] = None
     max_length: Annotated[
         str | None,
-        Option(
-            metavar="LENGTH",
+        _problem(
+            "LENGTH",
+            "The longest route, in the input's unit of distance or as 10km.",
             callback=_number_or_text,
-            help="Of one route: in the units of distance, or as 10km.",
         ),
     ] = None
     depot: Annotated[
         list[str] | None,
-        Option(metavar="ID|LAT,LON", help="Default: the input's own. Repeatable."),
+        _problem("ID|LAT,LON", "Where routes start and end. Repeat it for several depots."),
     ] = None
     rounding: Annotated[
-        str | None, Option(help="Of each leg: nearest, none, tenths (cut down) or thousandths.")
+        str | None,
+        _problem("RULE", "How each leg is rounded: nearest, none, tenths (down) or thousandths."),
     ] = None
 
 
 class SheetOptions:
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet to read.")] = (
-        None
-    )
+    sheet: Annotated[str | None, _table("NAME", "The workbook's sheet to read.")] = None
     columns: Annotated[
         list[str] | None,
-        Option(
+        _table(
+            "ROLE=HEADER",
+            "What a column holds, such as load=Kilos or ignore=Notes. Repeatable.",
             "--column",
-            metavar="ROLE=HEADER",
-            help="What a column holds, such as load=Kilos or ignore=Notes. Repeatable.",
         ),
     ] = None
 
 
 class FleetOptions:
-    fleet: Annotated[Path | None, Option(help="A table of vehicles.")] = None
-    sites: Annotated[Path | None, Option(help="A table of depots and reload sites.")] = None
-    map: Annotated[Path | None, Option(help="Drive between the stops on this map's roads.")] = None
-    distances: Annotated[Path | None, Option(help="A matrix of distances between stops.")] = None
-    durations: Annotated[Path | None, Option(help="A matrix of travel times.")] = None
-    speed: Annotated[float | None, Option(metavar="KMH", help="Driving speed.")] = None
+    fleet: Annotated[Path | None, _table("FILE", "A table of vehicles.")] = None
+    sites: Annotated[Path | None, _table("FILE", "A table of depots and reload sites.")] = None
     balance: Annotated[
-        bool, Option("--balance", help="Keep the longest route's duration least, then the cost.")
+        bool,
+        _problem(None, "Make the longest working day as short as it can be.", "--balance"),
     ] = False
+
+
+class TravelOptions:
+    map: Annotated[Path | None, _travel("FILE", "Drive between the stops on this map.")] = None
+    distances: Annotated[Path | None, _travel("FILE", "A matrix of distances.")] = None
+    durations: Annotated[Path | None, _travel("FILE", "A matrix of travel times.")] = None
+    speed: Annotated[float | None, _travel("KMH", "One speed for all travel.")] = None
+    profile: Annotated[
+        str | None,
+        _travel(
+            "WHO",
+            "Who travels on a map: car (the default), truck, bike or foot. A weight and a height "
+            "may follow, as in truck,7.5t,3.2m.",
+        ),
+    ] = None
+    traffic: Annotated[
+        float | None,
+        _travel("FACTOR", "Multiplies the travel times of --map. For cars and trucks it is 1.4."),
+    ] = None
+    shift: Annotated[
+        str | None, _travel("3h|05:00-08:00", "How long, or from when to when, each vehicle works.")
+    ] = None
 
 
 class ReplanOptions:
     from_plan: Annotated[
-        Path | None,
-        Option("--from", metavar="PLAN", help="Change this earlier plan as little as is sensible."),
+        Path | None, _replan("PLAN", "Start from this plan, and change it little.", "--from")
     ] = None
     lock: Annotated[
-        list[str] | None,
-        Option(metavar="VEHICLE", help="With --from: keep its route as it is. Repeatable."),
+        list[str] | None, _replan("VEHICLE", "Keep this vehicle's route as it is. Repeatable.")
     ] = None

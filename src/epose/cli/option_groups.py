@@ -2,13 +2,40 @@
 
 import functools
 import inspect
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from typer import Option
+from typer.core import TyperCommand
+
 from epose.system.files import as_path
 
 Command = Callable[..., None]
+
+
+def options_under(section: str) -> Callable[..., Any]:
+    """Makes options that --help lists under this heading."""
+
+    def option(metavar: str | None, help_: str, *flags: str, **more: Any) -> Any:
+        return Option(*flags, metavar=metavar, help=help_, rich_help_panel=section, **more)
+
+    return option
+
+
+class SectionedHelp(TyperCommand):
+    """Typer shows its sections only in boxes, which are slow to import and hard to copy from."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            usual = f"{parameter.param_type_name.title()}s"
+            section = getattr(parameter, "rich_help_panel", None) or usual
+            sections[section].append(parameter.get_help_record(ctx))
+        for section, records in sections.items():
+            with formatter.section(section):
+                formatter.write_dl(records)
 
 
 def with_options(**groups_of: tuple[type, ...]) -> Callable[[Command], Command]:

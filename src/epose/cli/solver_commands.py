@@ -7,44 +7,62 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from epose.cli.failures import tell
-from epose.cli.instance_options import FleetOptions, ProblemOptions, ReplanOptions, SheetOptions
-from epose.cli.option_groups import with_options
-from epose.cli.road_options import RoadOptions, WebMapOptions
+from epose.cli.instance_options import (
+    FleetOptions,
+    ProblemOptions,
+    ReplanOptions,
+    SheetOptions,
+    TravelOptions,
+)
+from epose.cli.option_groups import options_under, with_options
 from epose.cli.street_options import StreetOptions
 from epose.errors import InvalidSolution, NoSolutionFound, require
+from epose.plots.tiles import checked_tiles
 from epose.solving.methods import METHODS, SAHID_METHODS
 
-TimeLimit = Annotated[float | None, Option(help="Seconds, from reading the file to the answer.")]
-Iterations = Annotated[int | None, Option(help="A repeatable limit, instead of time.")]
+_search, _output = options_under("The search"), options_under("Output")
+TimeLimit = Annotated[float | None, _search("SECONDS", "From reading the file to the answer.")]
+Iterations = Annotated[int | None, _search("N", "A limit that repeats exactly, instead of time.")]
+Seed = Annotated[int, _search("N", "Another seed gives another search.")]
 
-_INSTANCE = (ProblemOptions, SheetOptions, FleetOptions, RoadOptions, StreetOptions)
+_INSTANCE = (ProblemOptions, SheetOptions, FleetOptions, TravelOptions, StreetOptions)
 
 
-@with_options(options=(*_INSTANCE, ReplanOptions), drawing=(WebMapOptions,))
+@with_options(options=(*_INSTANCE, ReplanOptions))
 def solve(
     file: Annotated[
-        Path | None, Argument(help="Stops, streets, a map or a benchmark file.")
+        Path | None, Argument(help="A table of stops or streets, a map or a benchmark file.")
     ] = None,
     *,
-    options: dict[str, Any],
-    method: Annotated[str, Option(help=f"{', '.join(METHODS)}.")] = "auto",
-    ckpt: Annotated[str | None, Option(help="Weights for policy and hybrid.")] = None,
-    time_limit: TimeLimit = None,
-    iterations: Iterations = None,
-    seed: int = 0,
-    threads: int = 1,
+    place: Annotated[
+        str | None, Option(metavar="'TOWN, COUNTRY'", help="Download a map in place of a file.")
+    ] = None,
     out: Annotated[
         list[Path] | None,
-        Option(
-            metavar="FILE",
-            help=".xlsx, .html sheets, .json, .csv, .sol, .tour, .geojson or .gpx. Repeatable.",
+        _output(
+            "FILE",
+            "Write the plan as .xlsx, .html sheets, .json, .csv, .sol, .tour, .geojson or .gpx. "
+            "Repeatable.",
         ),
     ] = None,
     plot: Annotated[
-        list[Path] | None, Option(metavar="FILE", help=".png, .svg, .pdf or an .html map.")
+        list[Path] | None, _output("FILE", "Draw it as .png, .svg, .pdf or an .html map.")
     ] = None,
-    drawing: dict[str, Any],
-    place: Annotated[str | None, Option(help='Download "Town, Country" instead of a file.')] = None,
+    tiles: Annotated[
+        str | None,
+        _output(
+            "osm|none|URL",
+            "The background of an .html map. A URL holds {z}, {x} and {y}.",
+            callback=checked_tiles,
+        ),
+    ] = None,
+    options: dict[str, Any],
+    method: Annotated[str, _search("NAME", f"{', '.join(METHODS)}.")] = "auto",
+    ckpt: Annotated[str | None, _search("FILE", "The weights for policy and hybrid.")] = None,
+    time_limit: TimeLimit = None,
+    iterations: Iterations = None,
+    seed: Seed = 0,
+    threads: Annotated[int, _search("N", "How many searches run at once.")] = 1,
 ) -> None:
     """Find routes. Ctrl-C keeps the best so far."""
     from epose import api
@@ -89,7 +107,7 @@ def solve(
     for path in outputs:
         result.save(path)
     for path in plots:
-        result.plot(path, **drawing)
+        result.plot(path, tiles=tiles)
     show(result_lines(result, [*outputs, *plots]))
     if shortfall:
         raise shortfall
@@ -97,9 +115,9 @@ def solve(
 
 @with_options(options=_INSTANCE)
 def check(
-    file: Annotated[Path, Argument(help="The instance.")],
+    file: Annotated[Path, Argument(help="The stops, streets or map that the plan is for.")],
     solution: Annotated[
-        Path, Argument(help="A plan as .json, .xlsx or .csv, or a CVRPLIB .sol or TSPLIB .tour.")
+        Path, Argument(help="A plan as .json or .csv. For stops, also .xlsx, .sol or .tour.")
     ],
     against: Annotated[
         Path | None, Option(metavar="PLAN", help="Show the difference from this other plan.")
@@ -140,10 +158,10 @@ def compare(
     method: Annotated[
         list[str] | None, Option(help="Repeat, or separate by commas. Default: SAHiD's four.")
     ] = None,
-    runs: int = 25,
+    runs: Annotated[int, Option(help="How many seeds to try for each method.")] = 25,
     time_limit: TimeLimit = None,
     iterations: Iterations = None,
-    seed: int = 0,
+    seed: Seed = 0,
     jobs: Annotated[int, Option(help="Runs at a time; -1 uses every core.")] = -1,
     wandb: Annotated[bool, Option("--wandb", help="Log the curves to W&B as well.")] = False,
     *,

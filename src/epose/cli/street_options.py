@@ -3,40 +3,39 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from epose.cli.option_groups import options_under
+
+_street = options_under("Serving the streets of a map")
+_SITE = "LAT,LON[,15min]"
 
 
 class StreetOptions:
     roads: Annotated[
-        str | None, Option(help="Maps: road classes to serve, separated by commas.")
+        str | None, _street("CLASSES", "Serve only these road classes, as in primary,secondary.")
     ] = None
-    area: Annotated[Path | None, Option(help="Maps: serve only in this GeoJSON polygon.")] = None
+    area: Annotated[Path | None, _street("FILE", "Serve only inside these GeoJSON polygons.")] = (
+        None
+    )
     both_sides: Annotated[
-        bool, Option("--both-sides", help="Maps: serve each direction of a street.")
+        bool, _street(None, "Serve each two-way street in both directions.", "--both-sides")
     ] = False
-    demand: Annotated[
-        str | None, Option(help="Maps: the attribute with the demand. Default: length.")
-    ] = None
     both_sides_on: Annotated[
-        str | None, Option(metavar="CLASSES", help="Maps: serve only these in each direction.")
+        str | None, _street("STREETS", "Serve just these streets in both directions.")
     ] = None
-    shift: Annotated[
-        str | None, Option(metavar="3h|05:00-08:00", help="The time that a crew or a driver works.")
+    demand: Annotated[
+        str | None, _street("ATTRIBUTE", "What holds a street's load. By default it is the length.")
     ] = None
     serve_speed: Annotated[
-        float | None, Option(metavar="KMH", help="Maps: the speed while serving. Default: --speed.")
+        float | None, _street("KMH", "The speed while serving. By default it is --speed.")
     ] = None
     refill: Annotated[
         list[str] | None,
-        Option(metavar="LAT,LON[,15min]", help="Maps: a site to load again. Repeatable."),
+        _street(_SITE, "Where to load again, or depot, and how long that takes. Repeatable."),
     ] = None
     dump: Annotated[
-        list[str] | None,
-        Option(
-            metavar="LAT,LON[,15min]", help="Maps: a site to unload, also after the last street."
-        ),
+        list[str] | None, _street(_SITE, "The same for unloading, also after the last street.")
     ] = None
     due: Annotated[
         list[str] | None,
-        Option(metavar="CLASSES=1h", help="Maps: serve these streets by then. Repeatable."),
+        _street("STREETS=TIME", "Serve these streets by then, as in primary=1h. Repeatable."),
     ] = None

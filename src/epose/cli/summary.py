@@ -5,7 +5,7 @@ from pathlib import Path
 from epose.formats.reports.figures import Figures, total_distance, total_duration
 from epose.formats.reports.geographic import names_each_route, route_paths
 from epose.formats.reports.street_summary import summary_lines
-from epose.formats.tables.table import listed
+from epose.formats.tables.table import counted, listed
 from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
 from epose.problem.solution import Route, Solution
 from epose.solving.result import Result
@@ -35,7 +35,7 @@ def plan_lines(instance: Instance, solution: Solution) -> list[str]:
     figures, routes = Figures(instance), solution.routes
     if instance.rules is None:
         lines = [_cost_line(figures, solution), f"Routes  {len(routes)}"]
-        lines += [_route_line(instance, *pair) for pair in enumerate(routes[:_LISTED], 1)]
+        lines += [_route_line(figures, *pair) for pair in enumerate(routes[:_LISTED], 1)]
     else:
         lines = [f"Plan    {', '.join(figures.totals(solution))}"]
         lines += [_cost_line(figures, solution)] * (not figures.in_metres)
@@ -54,13 +54,13 @@ def _cost_line(figures: Figures, solution: Solution) -> str:
     return f"Cost    {_number(solution.cost or 0)} ({convention})"
 
 
-def _route_line(instance: Instance, number: int, route: Route) -> str:
-    loads = instance.loads
-    parts = [f"cost {_number(route.cost or 0)}"]
+def _route_line(figures: Figures, number: int, route: Route) -> str:
+    loads, cost = figures.instance.loads, route.cost or 0
+    parts = [figures.length_text(cost) if figures.in_metres else f"cost {_number(cost)}"]
     if loads.limited:
         parts.append(f"load {route.load} of {loads.quantity(loads.capacity)}")
     if route.edges:
-        parts.append(f"{len(route.edges)} served")
+        parts.append(f"{counted(len(route.edges), figures.jobs[:-1])} served")
     elif route.stops:
         parts.append(", ".join(map(str, route.stops[:_LISTED])))
         parts[-1] += f", ... ({len(route.stops)} stops)" * (len(route.stops) > _LISTED)

@@ -98,7 +98,10 @@ class _Reading:
     def general(self) -> Options:
         """For anything but a map."""
         capacity = self.options.get("capacity")
-        require(not _has_unit(capacity), f"--capacity {capacity}: give a bare number")
+        require(
+            not _has_unit(capacity),
+            f"--capacity {capacity}: give a bare number, in the unit of the loads",
+        )
         general, selection = split_options(self.options)
         is_for_maps = replace(selection, more_depots=(), shift=None).given
         require(not is_for_maps, "the options that choose and serve streets are for maps")

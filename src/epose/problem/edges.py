@@ -96,6 +96,7 @@ class Edges:
 
     def _check_solvable(self, instance: ArcInstance) -> None:
         remedy = "raise --capacity, or cut the edge in two"
+        remedy += "; a bare number is metres, unless --demand is given" * bool(self.streets)
         validation.require_demands_fit(instance, self.describe, remedy)
         validation.require_fleet_suffices(instance)
         trips = instance.network.round_trips.reshape(-1, 2).min(axis=1) + instance.service_cost

@@ -23,6 +23,7 @@ class StreetMap:
     roundabout: np.ndarray  # (E,) bool
     speeds: tuple[float, float]  # metres per second, when driving and when serving
     from_osm: bool  # and so owes OpenStreetMap a credit
+    verb: str = "drive"  # for passing along a street without serving it
 
     @property
     def unreachable(self) -> np.ndarray:

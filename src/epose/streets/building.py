@@ -68,6 +68,7 @@ def street_instance(
         roundabout=np.array([piece.way.is_roundabout for piece in pieces]),
         speeds=(crews.kmh / 3.6, crews.serve_kmh / 3.6),
         from_osm=roads.from_osm,
+        verb={"bike": "ride", "foot": "walk"}.get(profile.name, "drive"),
     )
     notes = *roads.notes, _census(fates | left_out, origin, metres), *terminals.notes, crews.note
     tails, heads = ([piece.nodes[end] for piece in pieces] for end in (0, -1))

@@ -44,8 +44,12 @@ def choose(
         keep(shapely.intersects(area, middles), "outside the area")
     demands = _demands(pieces, wanted, selection.demand)
     if selection.demand is not None:
+        require(
+            demands.any() or not wanted.any(),
+            f"--demand: no street to serve has an attribute {selection.demand!r} above 0",
+        )
         keep(demands > 0, f"with no {selection.demand}")
-    require(wanted.any(), "no street matches --roads, --area and --demand, or is a public street")
+    require(wanted.any(), "the map has no street to serve; see --roads and --area")
     return wanted, demands, passed_over
 
 
@@ -60,7 +64,10 @@ def matching(pieces: list[Piece], names: Names, profile: Profile, flag: str) -> 
         key, _, wanted = (part.strip() for part in name.partition("="))
         values = [attribute(piece.way, key) for piece in pieces]
         have = [_equal(v, wanted.lower()) if wanted else v not in _FALSE for v in values]
-        require(any(have), f"{flag}: {name!r} is neither a road class nor any street's attribute")
+        hint = "" if wanted else f"; for a street of that name, write 'name={name}'"
+        require(
+            any(have), f"{flag}: {name!r} is neither a road class nor any street's attribute{hint}"
+        )
         found |= have
     return found
 

@@ -3,22 +3,23 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from epose.errors import require
-from epose.problem.fleet_rows import FleetRow
+from epose.problem.fleet_rows import DAY, FleetRow
 from epose.problem.loads import UNLIMITED, Loads
 from epose.problem.options import Options
 from epose.problem.rules import ReloadSite, Rules, VehicleType
 from epose.roads.profiles import Profile
 from epose.roads.road_network import Piece
 from epose.streets.choosing import attribute, matching
-from epose.streets.crew_terms import DAY, due_pairs, shift_of, sites_of
+from epose.streets.crew_terms import due_pairs, shift_of, sites_of
 from epose.streets.depot import Terminals
-from epose.streets.selection import Selection
+from epose.streets.selection import Names, Selection, names_in
 from epose.system.units import clock_of, clock_text, duration_text, seconds_of
 
 USUAL_KMH = {"car": 30.0, "truck": 30.0, "bike": 15.0, "foot": 5.0}
@@ -45,7 +46,7 @@ class Crews:
             f"--serve-speed must be a positive number of km/h, not {self.serve_kmh!r}",
         )
         self.starts, self.shift = shift_of(selection.shift)
-        self.rows = options.fleet or self._rows_at_depots()
+        self.rows = tuple(map(self._on_shift, options.fleet or self._rows_at_depots()))
         self.capacities = [self._capacity(row) for row in self.rows]
         self._require_consistent()
 
@@ -60,7 +61,7 @@ class Crews:
             self.ends.append((start, None if row.open_end else end))
         flag, what = ("--dump", "dump") if selection.dump else ("--refill", "refill site")
         self.sites = tuple(
-            ReloadSite(terminals.place(where, what), seconds)
+            ReloadSite(self.depot if where is None else terminals.place(where, what), seconds)
             for where, seconds in sites_of(selection.dump or selection.refill, flag)
         )
         require(
@@ -82,9 +83,13 @@ class Crews:
     @property
     def note(self) -> str:
         shift = f" A shift lasts {duration_text(self.shift)}." if self.shift < math.inf else ""
+        due = "".join(
+            f" Due by {clock_text(time)[:5]}: {', '.join(names_in(names))}."
+            for names, time in self._deadlines()
+        )
         return (
-            f"Times are for {self.kmh:g} km/h when driving and {self.serve_kmh:g} km/h when "
-            f"serving, from {clock_text(self._first_start)[:5]}.{shift}"
+            f"Times are for {self.serve_kmh:g} km/h while serving and {self.kmh:g} km/h in "
+            f"between, from {clock_text(self._first_start)[:5]}.{shift}{due}"
         )
 
     def rules(self, pieces: list[Piece], required: np.ndarray, loads: Loads) -> Rules:
@@ -123,6 +128,12 @@ class Crews:
             for k, depot in enumerate(depots)
         )
 
+    def _on_shift(self, row: FleetRow) -> FleetRow:
+        """A shift by the clock replaces the fleet's, but a duration counts from its start."""
+        if self.starts is None:
+            return replace(row, latest=min(row.latest, row.earliest + self.shift))
+        return replace(row, earliest=self.starts, latest=self.starts + self.shift)
+
     def _require_consistent(self) -> None:
         options, selection = self.options, self.selection
         options.refuse("traffic", of="streets, whose times follow from --speed")
@@ -143,6 +154,8 @@ class Crews:
         )
 
     def _capacity(self, row: FleetRow) -> float:
+        if self.options.capacity:
+            return self.options.capacity
         demand, limits = self.selection.demand, list(row.limits)
         if len(limits) > 1 and demand:
             limits = [limit for limit in limits if demand.lower() in limit.header.lower()] or limits
@@ -152,7 +165,7 @@ class Crews:
             "keep one column, or name the --demand attribute in its header",
         )
         if not limits or limits[0].amount == math.inf:
-            return self.options.capacity or math.inf
+            return math.inf
         header, amount = limits[0]
         require(
             demand or not _LOAD_UNIT.search(header),
@@ -173,12 +186,11 @@ class Crews:
 
     @property
     def _first_start(self) -> float:
-        return min(row.earliest or self.starts for row in self.rows)
+        return min(row.earliest for row in self.rows)
 
     def _vehicle_types(self, jobs: int, loads: Loads) -> Iterator[VehicleType]:
         columns = self.rows, self.capacities, self.ends, self.reloads
         for row, capacity, (start, end), reloads in zip(*columns, strict=True):
-            earliest = row.earliest or self.starts
             units = UNLIMITED if capacity == math.inf else int(loads.units(np.array(capacity)))
             yield VehicleType(
                 name=row.name,
@@ -186,10 +198,10 @@ class Crews:
                 start=start,
                 end=end,
                 capacity=(units,),
-                earliest=earliest,
-                latest=min(row.latest, earliest + self.shift),
+                earliest=row.earliest,
+                latest=row.latest,
                 max_duration=row.max_duration,
-                max_length=min(row.max_length, self.options.max_length or math.inf),
+                max_length=self.options.max_length or row.max_length,
                 fixed_cost=row.fixed_cost,
                 distance_cost=row.distance_cost,
                 time_cost=row.time_cost,
@@ -204,19 +216,28 @@ class Crews:
         needs = [set(re.split(r"\s*[,;]\s*", text)) - {""} for text in texts]
         return np.array([[need <= row.skills for need in needs] for row in self.rows])
 
-    def _due_times(self, pieces: list[Piece], required: np.ndarray) -> np.ndarray:
-        due, start = np.full(len(pieces), np.inf), self._first_start
+    def _deadlines(self) -> Iterator[tuple[Names, float]]:
+        start, end = self._first_start, max(row.latest for row in self.rows)
         for names, when in due_pairs(self.selection.due):
-            if isinstance(when, str) and ":" in when:
-                time = clock_of(when, "--due")
-                require(
-                    start > 0 or self.selection.shift is None or ":" in str(self.selection.shift),
-                    f"--due {when} is a time of day, so give the shift as one too, such as "
-                    "--shift 05:00-08:00; or give the time since the start, such as 1h",
-                )
-                time += DAY * (time <= start)
-            else:
-                time = start + seconds_of(when, "--due")
+            if not (isinstance(when, str) and ":" in when):
+                yield names, start + seconds_of(when, "--due")
+                continue
+            require(
+                start > 0 or self.selection.shift is None or self.starts is not None,
+                f"--due {when} is a time of day, so give the shift as one too, such as "
+                "--shift 05:00-08:00; or give the time since the start, such as 1h",
+            )
+            time = clock_of(when, "--due")
+            require(
+                time > start or time + DAY <= end,
+                f"--due {when} is not after the shift's start at {clock_text(start)[:5]}; "
+                "for the time since the start, write it as 1h30min",
+            )
+            yield names, time + DAY * (time <= start)
+
+    def _due_times(self, pieces: list[Piece], required: np.ndarray) -> np.ndarray:
+        due = np.full(len(pieces), np.inf)
+        for names, time in self._deadlines():
             chosen = matching(pieces, names, self.profile, "--due") & required
             require(chosen.any(), f"--due: no street that is served is {names}")
             due[chosen] = np.minimum(due[chosen], time)

@@ -1,5 +1,6 @@
 """Which streets of a map to serve, and how the crews work."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -10,6 +11,7 @@ from epose.system.text import is_number
 from epose.system.units import metres_of
 
 Names = str | Sequence[str]  # a string separates them by commas
+_WEIGHT_OR_VOLUME = re.compile(r"(?i)[\d.,]+ ?(kg|t|tons?|tonnes?|lbs?|l|m3)")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ def split_options(options: dict[str, Any]) -> tuple[Options, Selection]:
             require(
                 is_number(text) or name == "max_length" or not options.get("demand"),
                 f"--capacity {text}: with --demand, give a bare number in that attribute's unit",
+            )
+            require(
+                name == "max_length" or not _WEIGHT_OR_VOLUME.fullmatch(text.strip()),
+                f"--capacity {text}: give the length of street that one load lasts, such as 8km, "
+                "or name the streets' attribute in that unit with --demand",
             )
             flag = f"--{name.replace('_', '-')}"
             options[name] = float(text) if is_number(text) else metres_of(text, flag)

@@ -23,6 +23,7 @@ th, td { padding: .25em .5em; text-align: left; vertical-align: top; border-bott
 th { border-bottom: 2px solid #111; vertical-align: bottom }
 tr { break-inside: avoid }
 tbody tr:nth-child(even) { background: #f3f5f8 }
+tr.work { font-weight: 600 }
 .figure { text-align: right; font-variant-numeric: tabular-nums }
 td.figure, td.short { white-space: nowrap }
 footer { margin-top: .6em }
@@ -35,7 +36,8 @@ footer { margin-top: .6em }
   a { color: inherit; text-decoration: none }
 }
 """
-_SHORT = 20  # letters
+_SHORT = 12  # letters
+_WORK = ("serve", "refill", "dump")  # in bold, since a street crew must see where work starts
 
 
 def sheets_html(instance: Instance, solution: Solution) -> str:
@@ -65,11 +67,12 @@ def _table(table: Timetable) -> str:
         f'<th class="{style}">{_text(heading)}</th>'
         for heading, style in zip(table.columns, styles, strict=True)
     )
+    actions = table.columns.get("Action", [None] * len(table.rows))
     body = "".join(
-        "<tr>"
+        ('<tr class="work">' if action in _WORK else "<tr>")
         + "".join(_cell(*cell) for cell in zip(row, styles, decimals, strict=True))
         + "</tr>\n"
-        for row in table.rows
+        for row, action in zip(table.rows, actions, strict=True)
     )
     return f"<table><thead><tr>{head}</tr></thead>\n<tbody>{body}</tbody></table>\n"
 

@@ -42,7 +42,8 @@ class Figures:
     def __init__(self, instance: Instance) -> None:
         self.instance, self.rules = instance, rules_of(instance)
         rules, has_stops = self.rules, isinstance(instance, NodeInstance)
-        self.jobs = "stops" if has_stops else "streets"
+        self.is_street_map = not has_stops and bool(getattr(instance, "streets", None))
+        self.jobs = "stops" if has_stops else "segments" if self.is_street_map else "streets"
         self.places = set(rules.places if has_stops else ())
         self.in_metres = getattr(instance, "in_metres", instance.geographic)
         self.unit = " (km)" * self.in_metres
@@ -127,10 +128,20 @@ class Figures:
             departure, duration = route.departure or 0, route.duration or 0
             times = f"{self.moment(departure)} to {self.moment(departure + duration)}"
             facts.append(times + f" ({self.span_text(duration)})" * self.rules.clock)
-        for kind, name in self.kinds_of_load:
-            load, capacity = self.peak_load(route, kind)
-            facts.append(f"{name} {load:,}" + (f" of {capacity:,}" if capacity else ""))
+        calls = len(route.reloads) or len(route.stops or ()) - count
+        if calls > 0 and self.instance.rules is not None:
+            reload = "refill" if self.is_street_map else "reload"
+            facts.append(counted(calls, "dump" if self.rules.unloads_last else reload))
+        facts += [self._load_text(route, kind, name) for kind, name in self.kinds_of_load]
         return [fact for fact in facts if fact]
+
+    def _load_text(self, route: Route, kind: int, name: str) -> str:
+        load, capacity = self.peak_load(route, kind)
+        if not (self.is_street_map and name == "Metres"):
+            return f"{name} {load:,}" + (f" of {capacity:,}" if capacity else "")
+        if not capacity:
+            return f"{self.length_text(load)} served"
+        return f"fullest load {self.length_text(load)} of {self.length_text(capacity)}"
 
     def totals(self, solution: Solution) -> list[str]:
         routes, served = solution.routes, sum(map(self.job_count, solution.routes))

@@ -67,10 +67,18 @@ def cues(instance: ArcInstance, route: Route) -> list[Cue]:
             name += ", start service" if is_serving else ", stop service"
         description = f"{row['time'][:5]} {row['instruction']}"
         if row["action"] in ("serve", "drive"):
-            description += f": {row['action']} {row['street']} for {row['metres']:.0f} m"
+            description += (
+                f": {action_word(instance, row)} {row['street']} for {row['metres']:.0f} m"
+            )
         found.append(Cue(row["lat"], row["lon"], name, description))
         was_serving = is_serving
     return found
+
+
+def action_word(instance: ArcInstance, row: dict[str, Any]) -> str:
+    """For people. For the sake of scripts, the CSV sheet says `drive` under every profile."""
+    assert instance.streets is not None
+    return instance.streets.verb if row["action"] == "drive" else row["action"]
 
 
 def u_turns(instance: ArcInstance, route: Route) -> int:

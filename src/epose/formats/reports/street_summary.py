@@ -19,7 +19,7 @@ def summary_lines(instance: ArcInstance, solution: Solution) -> list[str]:
         for wanted in (True, False)
     )
     lines = [
-        f"Served  {served:,.0f} m, with {driven:,.0f} m more driven in between",
+        f"Served  {served:,.0f} m, with {driven:,.0f} m more in between",
         f"U-turns {sum(u_turns(instance, route) for route in solution.routes)}",
     ]
     by_reason = defaultdict(list)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from epose.formats.reports.figures import Clock, Figures, Link
-from epose.formats.reports.instructions import instruction_rows
+from epose.formats.reports.instructions import action_word, instruction_rows
 from epose.formats.tables.plan_table import FIRST_HEADINGS
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.problem.solution import Route, Solution
@@ -108,7 +108,7 @@ def _street_columns(instance: ArcInstance, route: Route) -> dict[str, list[Any]]
         "Time": [row["time"][:5] for row in rows],
         "Instruction": [row["instruction"] for row in rows],
         "Street": [row["street"] for row in rows],
-        "Action": [row["action"] for row in rows],
+        "Action": [action_word(instance, row) for row in rows],
         "Length (m)": [round(row["metres"]) or None for row in rows],
         "So far (km)": [round(row["total_metres"] / 1000, 2) for row in rows],
         "Navigate to": [Link.to(row["lat"], row["lon"]) for row in rows],

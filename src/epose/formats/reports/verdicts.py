@@ -58,7 +58,7 @@ def judge(instance: Instance, path: Path) -> Verdict:
 
 
 class _Match(NamedTuple):
-    """A convention under which a stated cost is right. The least is the likeliest."""
+    """A convention under which a stated cost is right. They sort with the likeliest first."""
 
     is_ruled_out: bool  # by the user's own --rounding
     is_rough: bool

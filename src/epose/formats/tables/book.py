@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 
 from epose.errors import InputError, require
 from epose.formats.tables.clock_cells import shows_a_time
-from epose.formats.tables.columns import Columns, Roles, has_position, spelling, work_columns
+from epose.formats.tables.columns import (
+    Columns,
+    Roles,
+    bare_title,
+    has_position,
+    spelling,
+    work_columns,
+)
 from epose.formats.tables.matrices import NPY_START, Matrix, array_matrix, long_form_matrix
 from epose.formats.tables.matrix_table import (
     UNRECOGNISED,
@@ -137,7 +144,7 @@ class Book:
     def _taken(self, table: Table) -> Table:
         if any(table.sheet is sheet for sheet in self.sheets):
             self._used.add(table.sheet.name)
-        self._headings.update(map(spelling, table.header))
+        self._headings.update(map(spelling, [*table.header, *map(bare_title, table.header)]))
         return table
 
     def _candidates(self) -> list[Sheet]:
@@ -201,7 +208,7 @@ def best_headers(
         for position, row in enumerate(sheet.rows(HEADER_WITHIN)):
             if sheet.delimiter == " " and re.search(r"[,;|\t]", "".join(row.cells)):
                 continue  # its spaces only part the words of headings
-            header = Header(sheet, position, columns_of(row.cells))
+            header = Header(sheet, position, columns_of(sheet.titles(row.cells)))
             known = _known(best[sheet.name]) if sheet.name in best else 0
             if _known(header) > known and fits(header):
                 best[sheet.name] = header

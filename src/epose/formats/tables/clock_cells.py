@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from epose.formats.tables.headings import SECONDS
 
-DAY = 86_400
 _DATE = r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?/\d\d?/\d\d|\d{4}/\d\d?/\d\d?"
 _TIME = (
     r"(?P<hours>\d\d?)(?:(?P<mark>[:.h]) ?(?P<minutes>[0-5]\d)"

@@ -60,7 +60,7 @@ class Roles:
             found.setdefault(role, []).append(column)
         found.pop("", None)
         picked = {
-            role: [c for c, cell in enumerate(header) if spelling(cell) in map(spelling, headings)]
+            role: sorted({column for title in headings for column in _titled(header, title)})
             for role, headings in (chosen or {}).items()
             if role in self.names
         }
@@ -70,6 +70,19 @@ class Roles:
         displaced = [column for role in picked for column in found.get(role, [])]
         found |= picked | {"ignore": picked.get("ignore", []) + displaced, "chosen": sorted(taken)}
         return {role: columns for role, columns in found.items() if columns}
+
+
+def _titled(header: Sequence[str], title: str) -> list[int]:
+    """The unit in brackets may be left off, since it may come from the cells' format."""
+    exact, bare = (
+        [column for column, cell in enumerate(cells) if spelling(cell) == spelling(title)]
+        for cells in (header, map(bare_title, header))
+    )
+    return exact or bare
+
+
+def bare_title(cell: str) -> str:
+    return re.sub(r" \([^()]*\)$", "", cell)
 
 
 class _WorkRoles(Roles):
@@ -101,6 +114,8 @@ class _FleetRoles(Roles):
         is_rate = is_money or bool({"cost", "per", "rate"} & set(words))
         if _OWN_WEIGHT.search(key):
             return rank, "own_weight"  # so that it is not taken for a capacity
+        if {"height", "width"} & set(words):
+            return rank, ""
         is_bound = key in ("max", "maximum", "limit", unit)
         if unit in METRES and (is_rate or is_bound):
             return rank, "distance_cost" if is_rate else "max_length"
@@ -136,7 +151,8 @@ WORK = _WorkRoles(
     optional="optional isoptional",
     status="(order)?status",
     cancelled="cancell?ed",
-    day="(delivery)?(date|day) lieferdatum",
+    active="(is)?active include",
+    day="(delivery)?(date|day) weekday lieferdatum",
     **{"from": "from from(node|id) source(id)? start(node)? origin(id)? inputid tail u node1 von"},
     to="to to(node|id) target(id)? end(node)? destination(id)? head v node2 nach",
     cost="cost costs coste kosten",
@@ -153,7 +169,7 @@ WORK = _WorkRoles(
 )
 FLEET = _FleetRoles(
     vehicle=f"vehicle(name)? name (vehicle|truck|van)?{_NUMBER} truck van fahrzeug (vehicle)?type "
-    "reg registration (number|licen[cs]e)?plate",
+    "reg registration (number|licen[cs]e)?plate (crew|team)(name)?",
     count="count (number|no)(of)?vehicles vehicles quantity qty anzahl howmany amount units "
     "(number|no|count)available",
     available="available active inservice",

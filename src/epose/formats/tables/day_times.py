@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from epose.errors import InputError, require
-from epose.formats.tables.clock_cells import DAY, parse_moment, split_window
+from epose.formats.tables.clock_cells import parse_moment, split_window
 from epose.formats.tables.fleet_table import FleetTable
 from epose.formats.tables.site_table import SiteTable
 from epose.formats.tables.table import Table
 from epose.formats.tables.time_columns import Clock, bounds, has_real_units, time_column
 from epose.formats.tables.travel import Travel
-from epose.problem.fleet_rows import FleetRow
+from epose.problem.fleet_rows import DAY, FleetRow, shift_end
 from epose.system.units import seconds_of
 
 _SOURCES = "give --map, --durations or --speed"
@@ -74,17 +74,18 @@ def _shift(given: Any) -> dict[str, Any]:
     """The fields of a `FleetRow` that --shift replaces."""
     if given is None:
         return {}
-    moments = list(map(parse_moment, split_window(str(given)) or ()))
+    ends = split_window(str(given)) or ()
+    moments = [parse_moment(end + ":00" * end.isdigit()) for end in ends]
     times = [moment.seconds for moment in moments if moment and moment.seconds is not None]
     if len(times) < 2:
         return {"max_duration": seconds_of(given, "--shift")}
-    return {"earliest": times[0], "latest": times[1] + DAY * (times[1] <= times[0])}
+    return {"earliest": times[0], "latest": shift_end(times[0], times[1], "--shift")}
 
 
 def _refuse_times(titles: list[str]) -> None:
     if titles:
         raise InputError(
-            f"columns {', '.join(titles)} are unsupported without travel times; {_SOURCES}, "
+            f"the times in {', '.join(titles)} need travel times; {_SOURCES}, "
             f"or leave each out as with --column 'ignore={titles[0]}'"
         )
 

@@ -15,7 +15,7 @@ from epose.formats.tables.order_terms import read_skills
 from epose.formats.tables.table import Table, counted
 from epose.formats.tables.time_columns import Clock, bounds
 from epose.formats.tables.unread_times import refuse_unread_times
-from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow, Limit, Place
+from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow, Limit, Place, shift_end
 
 _OPEN_END = ("open", "none", "any", "anywhere", "last stop", "no return", "-")
 _IN_SERVICE = {"", "ok", "active", "available", "ready", "in service", "in use", "yes"}
@@ -175,8 +175,10 @@ class FleetTable:
         if earliest is not None:
             times["earliest"] = np.nan_to_num(earliest)
         if latest is not None:
-            if earliest is not None and not clock.is_plain:  # a night shift ends the next day
-                latest = latest + clock_cells.DAY * (latest < earliest)
+            if earliest is not None and not clock.is_plain:
+                for row in np.flatnonzero(latest < earliest).tolist():
+                    line = f"line {self.table.line_of(row)}"
+                    latest[row] = shift_end(earliest[row], latest[row], line)
             times["latest"] = np.where(np.isnan(latest), math.inf, latest)
         if self.table.has("max_duration"):
             longest, _ = clock.spans(self.table, "max_duration", usual=3600)

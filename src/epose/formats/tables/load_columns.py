@@ -1,5 +1,6 @@
 """Which columns hold loads, and which limits of the fleet they are held against."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from epose.formats.tables.table import Table
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow
 
 _PLAINLY_THE_LOAD = ("demand", "demands", "demanda", "demande", "bedarf", "load")
+_CENTS = re.compile(r".*\d[.,]\d\d")
+_NO_LOAD = re.compile("phone|tel|mobile|zip|post|plz|house|floor|code")
 
 
 class Load(NamedTuple):
@@ -32,11 +35,32 @@ def single_load(table: Table, role: str = "load") -> int | None:
         others = [c for c in table.without_role() if may_be_load(table.title(c))]
         columns = columns + list(filter(table.holds_numbers, others))
     if len(columns) < 2:
-        return next(iter(columns), None)
+        return next((_surely_a_load(table, role, column) for column in columns), None)
     measured = [c for c in columns if load_kind(table.title(c)).name]
     if len(plain) == 1 and len({*plain, *measured}) == len(columns):
         return plain[0]
     raise table.ambiguity(role, columns)
+
+
+def _surely_a_load(table: Table, role: str, column: int) -> int:
+    """An Amount with cents may be money, and a Unit weight is that of one piece among several."""
+    title, cells = table.title(column), table.peek(column)
+    if table.is_chosen(column):
+        return column
+    choice = f"give --column '{role}={title}' if it is what each stop gets"
+    require(
+        title.lower() != "amount" or not any(map(_CENTS.fullmatch, cells)),
+        f"column {title} may be money; {choice}, or else --column 'ignore={title}'",
+    )
+    words = heading(title).words
+    require(
+        not {"unit", "each", "piece", "item", "per"} & set(words)
+        or load_kind(title).name in ("", "item", "piece", "unit")
+        or {"order", "stop", "drop", "delivery", "customer", "total"} & set(words),
+        f"column {title} seems to be for one piece; add a column with each order's total, "
+        f"or {choice}",
+    )
+    return column
 
 
 def read_loads(table: Table, fleet: Sequence[FleetRow]) -> list[Load]:
@@ -50,6 +74,8 @@ def read_loads(table: Table, fleet: Sequence[FleetRow]) -> list[Load]:
         elif load := _read_load(table, header, amounts, set(headers) <= {header, MAX_STOPS_LIMIT}):
             loads.append(load)
     names = [load.name for load in loads]
+    if set(names) <= {MAX_STOPS_LIMIT} < {*headers, MAX_STOPS_LIMIT}:
+        _refuse_unread_loads(table, min(set(headers) - {MAX_STOPS_LIMIT}))
     require(
         len(set(names)) == len(names),
         f"two of the fleet's {', '.join(headers)} limit the same load; "
@@ -91,7 +117,23 @@ def _read_load(table: Table, limit: str, amounts: list[float], is_only: bool) ->
         told += f", picked up where {table.title(marking[-1])} says so"
     capacities = [amount * wanted.per(kind) for amount in amounts]
     told += f" against {limit}" * bool(limit)
+    told += ", taken to be in the same unit" * (
+        bool(wanted.size) != bool(kind.size) and bool(limit)
+    )
     return Load(table.title(columns[0]), deliveries, pickups, capacities, told)
+
+
+def _refuse_unread_loads(table: Table, limit: str) -> None:
+    """The fleet has a capacity, so a column of numbers under an unknown heading may be the load."""
+    unknown = [c for c in table.without_role() if not _NO_LOAD.search(heading(table.title(c)).key)]
+    numbers = [
+        c for c in unknown if table.holds_numbers(c) and not heading(table.title(c)).is_money
+    ]
+    require(
+        not numbers,
+        f"the fleet has {limit}, but no column of loads is known; name one of "
+        f"{table.titles(numbers)} with --column load=HEADER, or give --column 'ignore={limit}'",
+    )
 
 
 def as_collected(load: Load) -> Load:
@@ -118,7 +160,7 @@ def _of_kind(table: Table, role: str, wanted: LoadKind) -> int | None:
     ]
     if len(columns) > 1:
         raise table.ambiguity(role, columns)
-    return next(iter(columns), None)
+    return next((_surely_a_load(table, role, column) for column in columns), None)
 
 
 def _only_candidate(table: Table, role: str, wanted: LoadKind) -> int | None:
@@ -131,7 +173,7 @@ def _only_candidate(table: Table, role: str, wanted: LoadKind) -> int | None:
     title = table.title(columns[0])
     is_count = heading(title).key in ("quantity", "qty", "units", "amount") and wanted.size
     fits = not load_kind(title).name and not is_count
-    return columns[0] if fits or table.is_chosen(columns[0]) else None
+    return _surely_a_load(table, role, columns[0]) if fits or table.is_chosen(columns[0]) else None
 
 
 def _amounts(table: Table, column: int | None, kind: LoadKind) -> np.ndarray:

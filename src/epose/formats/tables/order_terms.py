@@ -13,6 +13,7 @@ from epose.problem.fleet_rows import FleetRow
 from epose.system.text import is_number
 
 _CANCELLED = re.compile(r"(?i)cancell?ed|void|storniert")
+_NOT_TO_DO = re.compile(r"(?i)delivered|completed?|done|closed|(on )?hold|postponed|geliefert")
 _URGENCY = {
     word: level
     for level, words in enumerate(
@@ -31,8 +32,26 @@ _LAST_RANK = 10
 def leave_out_cancelled(table: Table) -> None:
     if table.has("cancelled"):
         table.leave_out(table.flags("cancelled"), "cancelled")
-    if table.has("status") and any(map(_CANCELLED.fullmatch, table.peek("status"))):
+    if table.has("active") and table.holds_flags("active"):
+        # A blank beside a no means yes, but beside nothing but ticks it means no.
+        is_active = table.flags("active", blank=True)
+        if is_active.all() and "" in table.peek("active")[1:]:
+            raise InputError(
+                f"column {table.title('active')} has blanks and no row with a no; write yes or no "
+                f"in every row, or give --column 'ignore={table.title('active')}'"
+            )
+        table.leave_out(~is_active, "not active")
+    if not table.has("status"):
+        return
+    if any(map(_CANCELLED.fullmatch, table.peek("status"))):
         table.leave_out([bool(_CANCELLED.fullmatch(c)) for c in table.text("status")], "cancelled")
+    states = set(table.peek("status")) - {""}
+    closed = sorted(filter(_NOT_TO_DO.fullmatch, states))
+    require(
+        len(closed) in (0, len(states)),  # if all are, a past day is being planned again
+        f"column {table.title('status')} marks some orders as {listed(closed)}; remove those rows, "
+        f"or give --column 'ignore={table.title('status')}' to plan them too",
+    )
 
 
 def read_urgency(table: Table) -> tuple[np.ndarray, str]:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from epose.errors import InputError, require
+from epose.formats.tables.headings import heading
 
 _DELIMITERS = ",;\t| "
 _LINE = re.compile(r".*\n|.+")
@@ -27,6 +28,17 @@ class Sheet(NamedTuple):
     is_hidden: bool = False
     hidden_rows: int = 0
     merged: tuple[tuple[int, int, int], ...] = ()  # merged down: column, first, last line
+    units: tuple[tuple[int, str], ...] = ()  # a column, and the unit or currency in its format
+
+    def titles(self, header: list[str]) -> list[str]:
+        """Headings that name no unit get the one that their cells show, as in Amount (€)."""
+        titles = list(header)
+        for column, unit in self.units:
+            if column < len(titles) and titles[column]:
+                own = heading(titles[column])
+                if not own.is_money and (not own.unit or heading(unit).is_money):
+                    titles[column] += f" ({unit})"
+        return titles
 
     def rows(self, limit: int | None = None) -> list[Row]:
         return list(islice(self.filled_rows(), limit))

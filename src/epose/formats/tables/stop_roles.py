@@ -11,6 +11,7 @@ from epose.formats.tables.time_columns import adopt_bare_bounds
 
 _MAY_BE_WORDS = ("size", "delivery", "units", "service")
 _SAMPLE = 30  # rows that show what a column cannot be
+_WEEKDAY = re.compile(r"(?i)(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?")
 _POINT = re.compile(r"\(?([-+]?[\d.]+) ?[,; ] ?([-+]?[\d.]+)\)?")
 
 
@@ -78,7 +79,9 @@ def _check_days(table: Table) -> None:
             dates = {cell.removesuffix(" 00:00") for cell in table.peek(column)} - {""}
             if role == "window" and "date" not in table.title(column).lower():
                 continue  # Excel makes a date of 8-12
-            if not all(map(clock_cells.is_date, dates)):
+            if role == "day" and all(map(_WEEKDAY.fullmatch, dates)):
+                dates = {day[:3].title() for day in dates}
+            elif not all(map(clock_cells.is_date, dates)):
                 continue
             require(
                 len(dates) < 2,

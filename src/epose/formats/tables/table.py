@@ -21,6 +21,8 @@ _NUMBER_KINDS = dict.fromkeys("xyz", "coordinates") | dict.fromkeys(
 # Degrees are often pasted in with a point, so they say nothing of how the rest is written.
 _SHOW_THE_MARK = ("x", "y", "z", "load", "pickup", "cost", "length", "service_cost", "capacity")
 _NEVER_BLANK = ("x", "y", "lat", "lon", "from", "to", "cost", "length", "load")
+_MONEY = ("cost", "fixed_cost", "distance_cost", "time_cost", "prize")
+_CURRENCY = re.compile(r"\s*[$€£¥]\s*")
 _FAILED = re.compile(rf"#(N/A|[A-Z][A-Z_/0]+[!?]|{UNCALCULATED[1:]})|Err:\d+")
 _YES = {"1", "1.0", "1,0", "true", "yes", "y", "t", "x", "ja", "oui", "si", "wahr", "forward"}
 _NO = {"", "0", "0.0", "0,0", "false", "no", "n", "f", "nein", "non", "falsch", "both"}
@@ -39,6 +41,7 @@ class Table:
         require(len(rows) <= limit, f"the table has more rows than the limit of {limit:,}")
         table = cls(sheet, header, rows, columns)
         table._tidy()
+        table.header = sheet.titles(table.header)
         return table
 
     @property
@@ -121,6 +124,8 @@ class Table:
         cells, kind = self.text(column), _NUMBER_KINDS.get(str(column), "quantities")
         if (unit := self.unit(column)) and any(cell[-1:].isalpha() for cell in cells):
             cells = [re.sub(rf"(?i)(?<=\d) ?{unit}$", "", cell) for cell in cells]
+        if column in _MONEY:
+            cells = [_CURRENCY.sub("", cell) for cell in cells]
         written = cells if blank is None else [cell or "0" for cell in cells]
         locate = partial(self.locate, column)
         values = parse_numbers(written, locate, self.sheet.delimiter, self._decimal_mark, kind)

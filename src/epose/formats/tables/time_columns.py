@@ -9,11 +9,13 @@ import numpy as np
 from epose.errors import InputError, require
 from epose.formats.tables import clock_cells
 from epose.formats.tables.cells import parse_numbers
-from epose.formats.tables.clock_cells import DAY, Moment
+from epose.formats.tables.clock_cells import Moment
 from epose.formats.tables.headings import SECONDS
 from epose.formats.tables.table import Table
+from epose.problem.fleet_rows import DAY
 
 _LONGEST_USUAL = {60: 120, 3600: 24}  # a median above this casts doubt on the usual unit
+_LONGEST_CALL = 5 * 3600  # 5:00 is more likely five minutes, or five o'clock
 _DAYS_TO_2009 = 40_000  # as spreadsheets count them
 TIME_UNITS: dict[float, str] = {1: "seconds", 60: "minutes", 3600: "hours"}
 
@@ -198,6 +200,14 @@ class Clock:
                 f"'{title} (h)' or '{title} (s)'"
             )
         spans = np.array([np.nan if parsed[cell] is None else parsed[cell] for cell in cells])
+        faces = [parsed[cell] or 0 for cell in cells if cell.count(":") and parsed[cell]]
+        longest = 3600 if stated in (1, 60) else _LONGEST_CALL
+        if faces and usual == 60 and stated != 3600 and np.median(faces) >= longest:
+            row = int(np.nanargmax(spans))
+            raise InputError(
+                f"{table.locate(role, row)}: {cells[row]} may be hours, minutes or a time of day; "
+                f"write lengths of time as 10 min or 10 h, or give --column 'opens={title}'"
+            )
         words = "" if self.is_plain or not len(filled) else f", in {TIME_UNITS[unit]}"
         return np.where(np.isnan(spans), numbers * unit, spans), words
 

@@ -10,6 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from epose.errors import InputError, require
+from epose.formats.tables.number_formats import column_of, shown_units, style_texts
 from epose.formats.tables.sheets import Row, Sheet, as_text
 from epose.system.files import MAX_FILE_BYTES
 
@@ -31,7 +32,7 @@ def workbook_sheets(content: bytes) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        markup, is_stale = _markup(content)
+        markup, is_stale, styles = _markup(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden_rows = {name: _hidden_rows(own) for name, own in markup.items()}
@@ -42,6 +43,7 @@ def workbook_sheets(content: bytes) -> list[Sheet]:
             _sheet(book, content, sheet.name, markup.get(sheet.name, b""), is_stale)._replace(
                 is_hidden=sheet.visible != SheetVisibleEnum.Visible,
                 hidden_rows=hidden_rows.get(sheet.name, 0),
+                units=shown_units(markup.get(sheet.name, b""), styles),
             )
             for sheet in sheets
         ]
@@ -83,18 +85,18 @@ def _filled(grid: Iterable[Sequence[Any]]) -> dict[int, list[str]]:
     return {line: cells for line, cells in rows if "".join(cells).strip()}
 
 
-def _markup(content: bytes) -> tuple[dict[str, bytes], bool]:
-    """Each sheet's XML, and whether the program that wrote it left its formulas to Excel."""
+def _markup(content: bytes) -> tuple[dict[str, bytes], bool, list[str]]:
+    """Each sheet's XML, whether its writer left the formulas to Excel, and its `style_texts`."""
     if not content.startswith(WORKBOOK_STARTS[0]):
-        return {}, False
+        return {}, False, []
     with zipfile.ZipFile(io.BytesIO(content)) as book:
         size = sum(member.file_size for member in book.infolist())
         require(size <= MAX_FILE_BYTES, "the workbook expands to more than the limit of 1 GiB")
         if "content.xml" in book.namelist():
             parts = re.split(rb'<table:table table:name="([^"]*)"', book.read("content.xml"))
-            return dict(zip(map(bytes.decode, parts[1::2]), parts[2::2], strict=True)), False
+            return dict(zip(map(bytes.decode, parts[1::2]), parts[2::2], strict=True)), False, []
         if "xl/workbook.xml" not in book.namelist():
-            return {}, False
+            return {}, False, []
         index = book.read("xl/workbook.xml")
         links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
         targets = {
@@ -106,7 +108,9 @@ def _markup(content: bytes) -> tuple[dict[str, bytes], bool]:
             for key, link in sheet.items()
             if key.endswith("}id") and link
         }
-        return markup, b'fullCalcOnLoad="1"' in index
+        has_styles = "xl/styles.xml" in book.namelist()
+        styles = style_texts(book.read("xl/styles.xml")) if has_styles else []
+        return markup, b'fullCalcOnLoad="1"' in index, styles
 
 
 def _uncalculated(markup: bytes, is_stale: bool) -> list[tuple[int, int]]:
@@ -114,7 +118,7 @@ def _uncalculated(markup: bytes, is_stale: bool) -> list[tuple[int, int]]:
     formulas = _FORMULA.findall(markup) if b"><f" in markup else []
     all_zero = is_stale and all(value in (b"", b"0") for *_, value in formulas)
     return [
-        (int(line), sum((letter - 64) * 26**k for k, letter in enumerate(letters[::-1])) - 1)
+        (int(line), column_of(letters))
         for letters, line, attributes, value in formulas
         if all_zero or not (value or b't="str"' in attributes)
     ]
