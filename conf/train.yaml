@@ -3,6 +3,7 @@ defaults:
   - policy: default
   - model: default
   - trainer: default
+  - tuned_for: auto
   - _self_
   - experiment: null
 

@@ -72,7 +72,9 @@ class TrainSettings:
     init: str | None = None
     logger: str = "csv"
     imports: list[str] = field(default_factory=list)
+    tuned_for: str = "cpu"
     experiment_name: str | None = None  # filled in, so that resuming with another can undo it
+    ranks_were_chosen: bool = False  # filled in: the run may go on with fewer where they do not fit
     data: DataSettings = field(default_factory=DataSettings)
     policy: PolicySettings = field(default_factory=PolicySettings)
     model: ModelSettings = field(default_factory=ModelSettings)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from epose.envs import env_named
 from epose.errors import require
 from epose.lit_models.config import chosen_config, train_settings
-from epose.lit_models.learning_rules import rule_named
 from epose.lit_models.run_settings import TrainSettings
 from epose.policy.checkpoints import load_policy, read_checkpoint
 from epose.policy.network import Policy
@@ -27,17 +26,18 @@ class Start(NamedTuple):
     policy: Policy | None = None  # whose weights to take over
 
 
-def start_of(overrides: Sequence[str]) -> Start:
+def start_of(overrides: Sequence[str], is_command: bool = False) -> Start:
     if path := chosen_config(overrides).get("ckpt"):
-        return _resumed(str(path), overrides)
-    settings = train_settings(overrides)
+        return _resumed(str(path), overrides, is_command)
+    settings = train_settings(overrides, None, is_command)
     return _from_weights(settings.init, settings) if settings.init else Start(settings)
 
 
 def _from_weights(path: str, settings: TrainSettings) -> Start:
     policy, env = load_policy(path), env_named(settings.problem)
+    default = train_settings([f"tuned_for={settings.tuned_for}"]).policy
     require(
-        _bare(settings.policy) in (policy.settings, PolicySettings()),
+        _bare(settings.policy) in (policy.settings, default, PolicySettings()),
         f"init={path} brings its own network; leave out the policy settings",
     )
     given, needed = policy.state_dict(), Policy(env, policy.settings).state_dict()
@@ -49,14 +49,16 @@ def _from_weights(path: str, settings: TrainSettings) -> Start:
     return Start(replace(settings, policy=policy.settings), policy=policy)
 
 
-def _resumed(path: str, overrides: Sequence[str]) -> Start:
+def _resumed(path: str, overrides: Sequence[str], is_command: bool) -> Start:
+    from epose.lit_models.learning_rules import rule_named  # --cfg job seldom needs Lightning
+
     checkpoint = read_checkpoint(path)
     require(
         "optimizer_states" in checkpoint,
         f"{path} holds weights only; resume from a last.ckpt, or use init=",
     )
     saved, step = checkpoint["config"], checkpoint["global_step"]
-    settings = train_settings(overrides, saved)
+    settings = train_settings(overrides, saved, is_command)
     problem = env_named(settings.problem).name
     require(problem == saved["problem"], f"{path} was trained on {saved['problem']}, not {problem}")
     require(

@@ -18,10 +18,10 @@ from lightning.pytorch.plugins.environments import (
     SLURMEnvironment,
     TorchElasticEnvironment,
 )
-from lightning.pytorch.strategies import DDPStrategy
 
 from epose.errors import InputError, require
 from epose.lit_models.devices import JOBS_VARIABLE, choose_devices, device_count
+from epose.lit_models.local_ranks import Ranks
 from epose.lit_models.run_callbacks import AtomicCheckpoints
 from epose.lit_models.run_settings import TrainSettings
 from epose.lit_models.tracking_logger import TrackingLogger
@@ -46,7 +46,8 @@ def build_trainer(
     own = settings.trainer
     accelerator, devices = choose_devices(own.accelerator, own.devices)
     ranks = device_count(devices) * own.num_nodes
-    torch.set_num_threads(own.threads or _threads(device_count(devices)))
+    threads = own.threads or _threads(device_count(devices))
+    torch.set_num_threads(threads)
     for key in own.extra.keys() - inspect.signature(Trainer).parameters.keys():
         raise InputError(f"there is no setting trainer.{key}, here or in Lightning's Trainer")
     try:
@@ -59,7 +60,7 @@ def build_trainer(
             "accelerator": accelerator,
             "devices": devices,
             "num_nodes": own.num_nodes,
-            "strategy": DDPStrategy(broadcast_buffers=False) if ranks > 1 else "auto",
+            "strategy": Ranks(threads) if ranks > 1 else "auto",
             "precision": own.precision,
             "max_time": own.max_time,
             "max_steps": own.max_steps or -1,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from lightning import Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.loggers import TensorBoardLogger
 from omegaconf import OmegaConf
@@ -26,12 +27,15 @@ from epose.system.run_folders import claim_folder
 from epose.system.text import printable
 
 
-def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path | None:
+def train(
+    overrides: Sequence[str] = (), callbacks: Sequence[Any] = (), is_command: bool = False
+) -> Path | None:
     """Train, with any `callbacks` of Lightning or of `epose.tracking`.
 
-    Returns the run's folder on the first rank.
+    Returns the run's folder on the first rank. Further ranks run the whole program again, so
+    they start unasked only if `is_command` says that it does nothing else.
     """
-    settings, first_step, first_policy = start_of(overrides)
+    settings, first_step, first_policy = start_of(overrides, is_command)
     require(
         settings.logger != "tensorboard" or find_spec("tensorboard") or find_spec("tensorboardX"),
         "logger=tensorboard needs it installed: pip install tensorboard",
@@ -54,7 +58,7 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
     folder = None
     if trainer.is_global_zero:  # only the first rank writes, and it tells the others where
         folder = _prepare_folder(settings, module.env.name)
-        for note in data.data.notes:
+        for note in [*data.data.notes, _described(settings, trainer)]:
             print(printable(note), file=sys.stderr)
         for saver in savers:
             saver.dirpath = str((folder / "checkpoints").resolve())
@@ -69,6 +73,15 @@ def train(overrides: Sequence[str] = (), callbacks: Sequence[Any] = ()) -> Path 
     if folder and module.progress < 1 and not stop.interrupted:
         (folder / "stopped-early").touch()  # by a callback, so a sweep need not resume it
     return folder
+
+
+def _described(settings: TrainSettings, trainer: Trainer) -> str:
+    kind = "CPU process" if trainer.strategy.root_device.type == "cpu" else "GPU"
+    count, plural = trainer.world_size, "s" if kind == "GPU" else "es"
+    return (
+        f"Training on {count} {kind}{f'{plural}, each' * (count > 1)} with batches of "
+        f"{settings.data.batch_size} instances, in precision {settings.trainer.precision}"
+    )
 
 
 def _prepare_folder(settings: TrainSettings, problem: str) -> Path:

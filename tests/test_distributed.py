@@ -17,7 +17,7 @@ from epose.policy.decoding import decode
 from epose.tracking import CsvLog
 
 SCRIPT = """
-import os, signal, sys, torch
+import os, signal, sys, psutil, torch
 from lightning import Callback
 from epose.lit_models.training import train
 
@@ -29,14 +29,21 @@ class Spy(Callback):
 
     def on_train_end(self, trainer, module):
         torch.save((module.state_dict(), self.coords), f"rank{trainer.global_rank}.pt")
+        hosts = {c.laddr.ip for c in psutil.Process().net_connections() if c.status == "LISTEN"}
+        torch.save((hosts, torch.get_num_threads()), f"process{trainer.global_rank}.pt")
 
-train(sys.argv[1:], [Spy()])
+if "CORES" in os.environ:
+    import joblib
+    joblib.cpu_count = lambda **_: int(os.environ["CORES"])
+    os.environ.pop("OMP_NUM_THREADS", None)
+train(sys.argv[1:], [Spy()], is_command="CORES" in os.environ)
 """
 
 
 def start(*overrides, launcher=(), **environment):
     Path("spy.py").write_text(SCRIPT)
-    local = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
+    is_local = launcher or "NODE_RANK" in environment  # otherwise epose sees to it
+    local = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" and is_local else {}
     return subprocess.Popen(
         [sys.executable, *launcher, "spy.py", *overrides], env=os.environ | local | environment
     )
@@ -50,14 +57,12 @@ def equal_weights_of_two_ranks():
 
 
 def test_ranks_stay_equal_under_a_time_budget_and_validate_without_padding():
-    overrides = [
-        "trainer.devices=2",
-        "trainer.max_time=00:00:00:02",
-        "policy.norm=batch",
-        "out_dir=x",
-    ]
-    assert start(*TINY_TRAINING, *overrides, "problem=cvrp").wait(200) == 0
+    overrides = ["trainer.max_time=00:00:00:02", "policy.norm=batch", "out_dir=x"]
+    assert start(*TINY_TRAINING, *overrides, "problem=cvrp", CORES="2").wait(200) == 0
     equal_weights_of_two_ranks()
+    for rank in (0, 1):  # nobody asked for ranks, so no other machine may reach them
+        hosts, threads = torch.load(f"process{rank}.pt")
+        assert (hosts - {"::1"}, threads) == ({"127.0.0.1"}, 1)
     policy = load_policy(read_checkpoint("x/checkpoints/last.ckpt"))
     lengths = decode(policy, Batch.of(standard_set("cvrp", 8, 5, "validation")), "greedy")[1]
     assert CsvLog.read(Path("x/metrics.csv"))[-1]["val_length"] == pytest.approx(

@@ -1,7 +1,7 @@
 size: 50              # customers per instance; also the size of the validation set
 min_size: null        # if set, each batch draws its size from min_size..size
 distribution: null    # null: uniform; clustered; or mixed (layouts, depots, demands and capacities)
-batch_size: 24        # fresh instances per step, on each rank
+batch_size: null      # fresh instances per step, on each rank; null: 24, or up to 576 on a GPU
 validation_count: 128
 epoch_steps: 40       # what Lightning counts as an epoch of the endless stream
 

@@ -2,12 +2,14 @@
 # The closest reading of Sultana et al.; docs/methods.md lists the departures.
 defaults:
   - override /policy: plain
+  - override /model: default
 
 data:
   batch_size: 512
 trainer:
   max_time: null
   max_steps: 250000
+  precision: 32-true
 model:
   rollouts: 1
   optimizer: adam

@@ -1,9 +1,9 @@
 max_time: "00:00:10:00"  # DD:HH:MM:SS; schedules follow whichever budget runs out first
 max_steps: null          # batches of fresh instances
 accelerator: auto        # auto, cpu, or cuda (also called gpu)
-devices: 1               # GPUs, or CPU processes where there is no GPU; also auto, or [0,1]
+devices: null            # GPUs or CPU processes, auto, or [0,1]; null: one GPU, or up to 8 cores
 num_nodes: 1
 threads: null            # per CPU process; null shares the cores out
-precision: 32-true       # or bf16-mixed, which is for GPUs only
+precision: null          # 32-true or bf16-mixed; null: the latter on a GPU that has it
 val_check_interval: 40   # steps between validations and checkpoints
 # Any other argument of Lightning's Trainer can be added here.

@@ -40,7 +40,7 @@ def train(overrides: Overrides = None, show_help: Help = False) -> None:
     from epose.lit_models import training
     from epose.tracking import CsvLog
 
-    if folder := training.train(overrides or []):
+    if folder := training.train(overrides or [], is_command=True):
         log = folder / "metrics.csv"
         records = CsvLog.read(log) if log.exists() else []
         for last in [record for record in records if "val_length" in record][-1:]:
@@ -178,9 +178,7 @@ def _is_handled(program: str, words: list[str], show_help: bool) -> bool:
         return True
     command = parse_command(words)
     if command.shows_config:
-        from epose.lit_models.config import config_text
-
-        print(config_text(program, words), end="")
+        _show_config(program, words)
     elif command.multirun:
         from epose.sweeps.grid import fingerprint, jobs_of
 
@@ -189,6 +187,19 @@ def _is_handled(program: str, words: list[str], show_help: bool) -> bool:
         folder = Path(command.given.get("out_dir", default).strip("'\""))
         _run_jobs(program, jobs, command.config_flags, folder, command.jobs)
     return command.shows_config
+
+
+def _show_config(program: str, words: list[str]) -> None:
+    from omegaconf import OmegaConf
+
+    from epose.lit_models.config import chosen_config
+    from epose.lit_models.starting import start_of
+
+    if program == "train":
+        config = start_of(words, is_command=True).settings.as_config()
+    else:
+        config = chosen_config(words, program)
+    print(OmegaConf.to_yaml(config), end="")
 
 
 def _show_settings(command: str) -> None:
@@ -202,6 +213,7 @@ def _show_settings(command: str) -> None:
             path.name.removesuffix(".yaml") for path in (folder / "experiment").iterdir()
         )
         print(f"experiment: null  # {', '.join(names)}")
+        print("tuned_for: auto   # cpu or gpu, which changes some defaults; --cfg job shows them")
         for group in ("data", "policy", "model", "trainer"):
             text = (folder / group / "default.yaml").read_text("utf-8")
             print(f"\n{group}:\n{textwrap.indent(text, '  ')}", end="")
