@@ -22,7 +22,7 @@ tests() {
 defaults() {
     for tuning in cpu gpu; do
         "$PYTHON" src/train.py trainer.accelerator=cuda tuned_for=$tuning \
-            trainer.max_time=00:00:01:00 "out_dir=$folder/tuned-for-$tuning"
+            trainer.max_time=60s "out_dir=$folder/tuned-for-$tuning"
     done
     "$PYTHON" - "$folder"/tuned-for-{cpu,gpu} <<'END'
 import sys

@@ -1,16 +1,18 @@
-"""Files of many instances: RL4CO's .npz, the Attention Model's .pkl, and lines of tours."""
+"""Files of many instances: saved arrays and tensors, pickled lists, and lines of tours."""
 
 import pickle
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from epose.envs import Arrays
 from epose.errors import InputError, require
-from epose.system.files import read_text
+from epose.system.files import decoded, read_bytes, read_text
 
 Fields = dict[str, np.ndarray]  # of instances of one size; `cost` holds their references
 
@@ -20,8 +22,14 @@ _ARRAY_MODULES = {"numpy"} | {
     f"numpy.{core}.{module}" for core in ("core", "_core") for module in ("multiarray", "numeric")
 }
 _PICKLED_FIELDS = ("depot", "locs", "demand", "capacity")
-_ALIASES = {"locs": "coords", "demands": "demand"}
+_ALIASES = {
+    **dict.fromkeys(("locs", "loc", "coordinates", "node_xy"), "coords"),
+    **dict.fromkeys(("demands", "node_demand"), "demand"),
+    "depot_xy": "depot",
+    "costs": "cost",
+}
 _TOUR_MARK = " output "
+_LONGEST_LINE = 2**19  # bytes; enough for the coordinates of 10,000 nodes
 
 
 class _DataUnpickler(pickle.Unpickler):
@@ -35,33 +43,56 @@ class _DataUnpickler(pickle.Unpickler):
 
 
 def holds_arrays(path: Path) -> bool:
-    if path.suffix.lower() in (".npz", ".pkl"):
+    if path.suffix.lower() in _READERS:
         return True
-    with path.open(errors="replace") as file:
-        start = next((line for line in file if line.strip()), "")
-    numbers, mark, _ = " ".join(start.lower().split()).partition(_TOUR_MARK)
-    return bool(mark) and not numbers.strip("0123456789.+-e \ufeff")
+    try:
+        start = decoded(read_bytes(path, _LONGEST_LINE))
+    except InputError:  # such as a workbook
+        return False
+    return bool(re.search(r"(?im)^[\d.+\-e \t\ufeff]+[ \t]output[ \t]", start))
 
 
 def read_arrays(path: Path) -> list[tuple[Arrays, Any]]:
     """Runs of instances of one size, unchecked, each with its reference costs or NaN."""
-    reader = {".npz": _read_npz, ".pkl": _read_pickle}.get(path.suffix.lower(), _read_tours)
+    reader = _READERS.get(path.suffix.lower(), _read_tours)
     try:
         return [_with_depot(fields) for fields in reader(path)]
     except InputError:
         raise
     except Exception as error:  # damaged archives and pickles fail in too many ways to list
+        require("allow_pickle" not in str(error), "it is no plain array; save one file per size")
         raise InputError(f"it is damaged or not a set of instances ({error})") from None
 
 
 def _read_npz(path: Path) -> Iterator[Fields]:
     with np.load(path, allow_pickle=False) as archive:
-        yield dict(archive)
+        # This is NumPy's name for a single array that was given none.
+        yield _named(archive["arr_0"] if archive.files == ["arr_0"] else archive)
+
+
+def _read_npy(path: Path) -> Iterator[Fields]:
+    yield _named(np.load(path, allow_pickle=False))
+
+
+def _read_tensors(path: Path) -> Iterator[Fields]:
+    try:
+        yield _named(torch.load(path, map_location="cpu", weights_only=True))
+    except pickle.UnpicklingError:
+        raise InputError("only a tensor or a dict of tensors is loaded") from None
+
+
+def _named(content: Any) -> Fields:
+    """An array by itself holds coordinates."""
+    named = content if isinstance(content, Mapping) else {"coords": content}
+    return {name: np.asarray(array) for name, array in named.items()}
 
 
 def _read_pickle(path: Path) -> Iterator[Fields]:
     with path.open("rb") as file:
         rows = _DataUnpickler(file).load()
+    if isinstance(rows, Mapping | np.ndarray):
+        yield _named(rows)
+        return
     if np.ndim(rows[0][1]) < 2:
         yield from ({"locs": np.array(list(run), float)} for _, run in groupby(rows, len))
         return
@@ -80,7 +111,7 @@ def _read_tours(path: Path) -> Iterator[Fields]:
     """Each line is `x y x y ... output` and then a tour, whose length is the reference."""
     instances = []
     for number, line in enumerate(read_text(path).lower().splitlines(), 1):
-        if not line.strip():
+        if not line.strip() or line.lstrip().startswith("#"):
             continue
         points, _, order = " ".join(line.split()).partition(_TOUR_MARK)
         try:
@@ -102,18 +133,32 @@ def _read_tours(path: Path) -> Iterator[Fields]:
         yield dict(zip(("locs", "cost"), map(np.array, zip(*run, strict=True)), strict=True))
 
 
+_READERS = {
+    ".npz": _read_npz,
+    ".npy": _read_npy,
+    **dict.fromkeys((".pt", ".pth"), _read_tensors),
+    **dict.fromkeys((".pkl", ".pickle"), _read_pickle),
+}
+
+
 def _with_depot(named: Fields) -> tuple[Arrays, Any]:
     fields = {_ALIASES.get(name, name): array for name, array in named.items()}
+    require(len(fields) == len(named), f"two of the arrays {', '.join(named)} mean the same")
     for name, array in fields.items():
         require(array.dtype.kind in "fiub", f"the array {name} does not hold numbers")
-    require("coords" in fields, "there is no array named locs or coords")
+    require("coords" in fields, f"none of its arrays ({', '.join(named)}) is named locs or coords")
+    if fields["coords"].shape[1:] == (2,):  # a single instance
+        fields = {name: array[None] for name, array in fields.items()}
     coords = fields["coords"].astype(float)
     require(
         coords.ndim == 3 and coords.shape[2] == 2 and coords.size,
         f"coordinates must have the shape (instances, nodes, 2), not {coords.shape}",
     )
     if "depot" in fields:
-        coords = np.concatenate([fields.pop("depot").reshape(len(coords), 1, 2), coords], axis=1)
+        depots = fields.pop("depot")
+        require(depots.size in (2, 2 * len(coords)), "give one depot, or one for each instance")
+        depots = np.broadcast_to(depots.reshape(-1, 1, 2), (len(coords), 1, 2))
+        coords = np.concatenate([depots, coords], axis=1)
     costs = fields.pop("cost", np.full(len(coords), np.nan)).reshape(-1)
     require(len(costs) == len(coords), "there must be one cost per instance")
     return Arrays(**fields | {"coords": coords}), costs

@@ -1,31 +1,28 @@
 """References for any set: from a table of best known costs, or from the search engine."""
 
-import csv
 import hashlib
-import math
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from platformdirs import user_cache_path
 
+from epose.datamodules.best_known import BestKnown
 from epose.datamodules.data_settings import FileSettings
 from epose.datamodules.instance_sets import InstanceSet
 from epose.envs import ENVS, Env
-from epose.errors import InputError, require
+from epose.errors import require
 from epose.jit import announcing_compilation
 from epose.problem.checker import check
 from epose.problem.instance import NodeInstance
 from epose.problem.solution import Solution
 from epose.search.engine import default_seconds, prepare_ruled_runs, prepare_runs, search
 from epose.system.budget import Budget
-from epose.system.files import make_folder, read_text, write_text
+from epose.system.files import make_folder, write_text
 from epose.tasks.definition import tasks_of
 from epose.tasks.plans import plan_to_solution
 from epose.tasks.ruled_translation import Translation
 from epose.tracking import ProgressBar, Tracker
-
-_COLUMNS = ["file", "best_known"]
 
 
 def add_references(instances: InstanceSet, env: Env, settings: FileSettings) -> InstanceSet:
@@ -38,50 +35,13 @@ def add_references(instances: InstanceSet, env: Env, settings: FileSettings) -> 
 
 
 def _fill_from_table(instances: InstanceSet, path: Path) -> None:
-    table, matched = _best_known(path), 0
+    table, matched = BestKnown(path), 0
     for group in instances.groups:
         for row, name in enumerate(group.names):
-            parts = Path(name).resolve().parts
-            # The entry that shares the longest end of the instance's path; else one by its name.
-            ends = (parts[-count:] for count in range(len(parts), 0, -1))
-            costs = next((table[end] for end in ends if end in table), None) or [
-                cost
-                for entry, listed in table.items()
-                if entry[-1] in (parts[-1], Path(name).stem)
-                for cost in listed
-            ]
-            require(len(set(costs)) <= 1, f"{path} has several different costs for {name}")
-            if costs:
-                group.references[row], matched = costs[0], matched + 1
+            if (cost := table.cost_of(name)) is not None:
+                group.references[row], matched = cost, matched + 1
     require(matched, f"{path} names none of the instances, such as {instances.groups[0].names[0]}")
     instances.reference_source = str(path)
-
-
-def _best_known(path: Path) -> dict[tuple[str, ...], list[float]]:
-    lines = read_text(path).splitlines()
-    for delimiter in ",;\t":
-        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
-        for start, row in enumerate(rows):
-            header = [cell.lower().replace(" ", "_") for cell in row]
-            if set(_COLUMNS) <= set(header):
-                return _entries(path, rows, start + 1, [header.index(name) for name in _COLUMNS])
-    raise InputError(f"{path} needs the columns file and best_known")
-
-
-def _entries(
-    path: Path, rows: list[list[str]], first: int, columns: list[int]
-) -> dict[tuple[str, ...], list[float]]:
-    table: dict[tuple[str, ...], list[float]] = {}
-    for number, row in enumerate(rows[first:], first + 1):
-        name, cell = (row[column] if column < len(row) else "" for column in columns)
-        if name and cell:
-            try:
-                cost = float(cell)
-            except ValueError:
-                cost = math.nan
-            require(math.isfinite(cost), f"{path}, row {number}: write {cell!r} as a plain number")
-            table.setdefault(Path(name.replace("\\", "/")).parts, []).append(cost)
-    return table
 
 
 def _fill_by_search(instances: InstanceSet, env: Env, seconds: float | None) -> None:

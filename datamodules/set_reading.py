@@ -1,8 +1,10 @@
 """A user's files, folders and patterns as one set of instances."""
 
 import glob
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,11 +34,19 @@ def read_set(sources: Sources, env: Env, settings: FileSettings) -> InstanceSet:
             reader = _array_groups if holds_arrays(path) else _instance_groups
             found.groups += reader(path, env, settings, found)
         except InputError as error:
-            message = f"{path}: {str(error).removeprefix(f'{path}: ')}"
+            message = f"{path}: {_in_our_terms(str(error).removeprefix(f'{path}: '))}"
             require(not was_named, message)
             found.notes.append(f"skipped {message}")
     require(found.groups, f"{found.label} holds no usable instance; {'; '.join(found.notes[:1])}")
     return found
+
+
+def _in_our_terms(message: str) -> str:
+    """The readers name the options of `epose solve` as remedies."""
+    message = re.sub(r"--capacity( \(or --problem.*\))?", "data.capacity", message)
+    if message.endswith("needs capacity"):
+        return f"{message}; give data.capacity"
+    return message + " (these options are for epose solve, so change the file)" * ("--" in message)
 
 
 def _paths(source: str | Path, settings: FileSettings) -> Iterator[tuple[Path, bool]]:
@@ -95,9 +105,9 @@ def _add_standard_references(group: Group, env: Env) -> str:
 def _instance_groups(
     path: Path, env: Env, settings: FileSettings, found: InstanceSet
 ) -> list[Group]:
-    options = {} if settings.capacity is None else {"capacity": settings.capacity}
+    options: dict[str, Any] = {} if settings.capacity is None else {"capacity": settings.capacity}
     if getattr(env, "splits_deliveries", False):
-        options["problem"] = "sdvrp"  # type: ignore[assignment]
+        options["problem"] = "sdvrp"
     instance = read(path, **options)
     if not isinstance(instance, NodeInstance) or instance.matrix is not None:
         raise InputError("a policy needs stops with coordinates")

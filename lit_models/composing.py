@@ -1,7 +1,8 @@
 """Hydra's composition of conf/, a user's own config folders, and command-line overrides."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, cast
 
@@ -56,6 +57,12 @@ def composed(default_name: str, command: Command) -> Config:
             config = cast(Config, OmegaConf.to_container(compose(name, overrides), resolve=True))
     finally:
         GlobalHydra.instance().hydra = callers
+    require("experiment" not in config, "an experiment's file must start with # @package _global_")
+    for key in filter(config.get, ("ckpt", "init")):
+        require(
+            not Path(str(config[key]), "checkpoints").expanduser().is_dir(),
+            f"{key}={config[key]} is a run's folder; add /checkpoints/best.ckpt or last.ckpt",
+        )
     if home and file_name in ("config.yaml", "test.yaml") and _holds_results(home):
         # A run's own config starts a new run: it neither resumes nor overwrites the old one.
         stale = {"out_dir", "ckpt"} if default_name == "train" else {"out_dir"}
@@ -86,7 +93,7 @@ def _quoted(text: str) -> str:
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
+def plain_errors(known: Sequence[str] = ()) -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -95,6 +102,12 @@ def plain_errors() -> Iterator[None]:
         cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
         key = getattr(cause, "full_key", None)
         if isinstance(cause, KeyError | AttributeError):
-            raise InputError(f"there is no setting {key}; --help lists them all") from None
+            raise InputError(f"there is no setting {key}; {_hint(str(key), known)}") from None
         text = str(cause).split("Config search path")[0].split("    full_key")[0]
         raise InputError((f"{key}: " if key else "") + " ".join(text.split())) from None
+
+
+def _hint(key: str, known: Sequence[str]) -> str:
+    elsewhere = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
+    likely = elsewhere or get_close_matches(key, known, 1, 0.8)
+    return f"did you mean {likely[0]}?" if likely else "--help lists them all"

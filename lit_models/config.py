@@ -78,8 +78,9 @@ def _typed(schema: type[Settings], config: Config) -> Settings:
     for key in ("ckpt", "init", "out_dir"):
         if config.get(key):
             config[key] = str(Path(str(config[key])).expanduser())
-    merged = OmegaConf.merge(OmegaConf.structured(schema), config)
-    return cast(Settings, OmegaConf.to_object(merged))
+    typed = OmegaConf.structured(schema)
+    with plain_errors(list(_leaves(cast(Config, OmegaConf.to_container(typed))))):
+        return cast(Settings, OmegaConf.to_object(OmegaConf.merge(typed, config)))
 
 
 def _resumed(saved: Config, chosen: Config, command: Command) -> Config:

@@ -50,7 +50,11 @@ def evaluate(overrides: Sequence[str]) -> tuple[dict[str, Any], Path]:
     folder = claim_folder(settings.out_dir, f"test-{policy.env.name}", _RESULTS)
     write_text(folder / "test.yaml", OmegaConf.to_yaml(asdict(settings)))
 
-    measured = measure(policy, instances, settings.decode, **settings.decoding)
+    try:
+        measured = measure(policy, instances, settings.decode, **settings.decoding)
+    except BaseException:
+        (folder / "test.yaml").unlink()  # or the next try could not use the folder
+        raise
     results = {
         "checkpoint": settings.ckpt,
         "step": checkpoint.get("global_step"),

@@ -1,23 +1,25 @@
 """Typed and checked settings of a run. The files in conf/ hold and explain the values."""
 
+import math
 import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from epose.datamodules.data_settings import DataSettings, EvaluationData
 from epose.envs import env_named
-from epose.errors import InputError, require, require_choice, require_ranges
+from epose.errors import require, require_choice, require_ranges
 from epose.lit_models.devices import ACCELERATORS
 from epose.lit_models.model_settings import ModelSettings
 from epose.policy.decoding import DecodeSettings, strategy_named
 from epose.policy.policy_settings import PolicySettings
+from epose.system.units import seconds_of
 
 PRECISIONS = ("32-true", "bf16-mixed")
 
 
 @dataclass
 class TrainerSettings:
-    max_time: str | None = "00:00:10:00"
+    max_time: str | None = "10min"
     max_steps: int | None = None
     accelerator: str = "auto"
     devices: Any = 1
@@ -55,12 +57,17 @@ class TrainerSettings:
     def max_seconds(self) -> int | None:
         if self.max_time is None:
             return None
-        if not re.fullmatch(r"(?=.*[1-9])\d+:\d+:\d+:\d+", self.max_time):
-            raise InputError(
-                f"trainer.max_time={self.max_time}: write a time above 0 as DD:HH:MM:SS"
-            )
-        days, hours, minutes, seconds = map(int, self.max_time.split(":"))
-        return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+        seconds = 0.0
+        if re.fullmatch(r"\d+:\d+:\d+:\d+", self.max_time):
+            days, hours, minutes, seconds = map(int, self.max_time.split(":"))
+            seconds += ((days * 24 + hours) * 60 + minutes) * 60
+        elif self.max_time[-1:].isalpha():
+            seconds = seconds_of(self.max_time, "trainer.max_time")
+        require(
+            seconds,
+            f"trainer.max_time={self.max_time}: write a time above 0, as 10min or DD:HH:MM:SS",
+        )
+        return math.ceil(seconds)
 
 
 @dataclass

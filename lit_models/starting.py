@@ -73,7 +73,8 @@ def _resumed(path: str, overrides: Sequence[str], is_command: bool) -> Start:
     require(
         step < (limits.max_steps or step + 1) and seconds < (limits.max_seconds or seconds + 1),
         f"{path} has used up its budget after {step} steps and {seconds:.0f} s; "
-        "raise trainer.max_steps or trainer.max_time, which count from the start of the run",
+        f"trainer.max_steps={limits.max_steps or 'null'} and trainer.max_time="
+        f"{limits.max_time or 'null'} count from the start of the run, so raise them",
     )
     return Start(settings, step)
 

@@ -62,7 +62,7 @@ def build_trainer(
             "num_nodes": own.num_nodes,
             "strategy": Ranks(threads) if ranks > 1 else "auto",
             "precision": own.precision,
-            "max_time": own.max_time,
+            "max_time": own.max_seconds and {"seconds": own.max_seconds},
             "max_steps": own.max_steps or -1,
             "max_epochs": -1,
             "val_check_interval": own.val_check_interval,

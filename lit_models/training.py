@@ -70,6 +70,9 @@ def train(
         trainer.fit(module, datamodule=data, ckpt_path=settings.ckpt, weights_only=True)
     except MisconfigurationException as error:
         raise InputError(f"trainer: {' '.join(str(error).split())}") from None
+    finally:  # a run that failed before its first step must not block the folder for the next try
+        if folder and not settings.ckpt and not module.global_step:
+            (folder / "config.yaml").unlink(missing_ok=True)
     if folder and module.progress < 1 and not stop.interrupted:
         (folder / "stopped-early").touch()  # by a callback, so a sweep need not resume it
     return folder

@@ -12,6 +12,7 @@ import torch
 from support import CASES, EXAMPLES, TINY_TRAINING
 
 import epose
+from epose.datamodules.best_known import BestKnown
 from epose.datamodules.data_settings import DataSettings, FileSettings
 from epose.datamodules.run_data import RunData
 from epose.datamodules.set_reading import read_set
@@ -180,3 +181,53 @@ def test_runs_on_files_are_reported_with_a_paired_test(cli):
     assert float(shipped["p"]) == pytest.approx(2 * 0.5 ** int(shipped["wins"]))
     assert r"run\_1" in Path("t.tex").read_text()
     assert r"50\%" in Path("t.tex").read_text()
+
+
+def test_arrays_are_read_however_they_were_saved():
+    arrays = standard_set("cvrp", 5, 3, "test")
+    coords, demand = arrays.coords, arrays.demand[:, 1:]
+    np.save("a.npy", coords)
+    np.savez("b.npz", coords)
+    torch.save(torch.tensor(coords), "c.pt")
+    Path("d.pkl").write_bytes(pickle.dumps({"locs": coords}))
+    np.save("e.npy", coords[0])
+    groups = read_set("?.*", ENVS["tsp"], FileSettings()).groups
+    assert [group.arrays.coords.tolist() for group in groups] == [coords.tolist()] * 4 + [
+        coords[:1].tolist()
+    ]
+
+    shares = {"depot_xy": coords[:, :1], "node_xy": coords[:, 1:], "node_demand": demand / 20}
+    torch.save({name: torch.tensor(array) for name, array in shares.items()}, "pomo.pt")
+    np.savez("one", depot=coords[0, 0], locs=coords[0, 1:], demand=demand[0], capacity=20)
+    for group in read_set(["pomo.pt", "one.npz"], ENVS["cvrp"], FileSettings()).groups:
+        assert group.arrays.coords[0].tolist() == coords[0].tolist()
+        assert group.arrays.demand[0, 1:] / group.arrays.capacity[0] == pytest.approx(
+            demand[0] / 20
+        )
+
+
+def test_unusable_files_name_a_remedy_that_exists_here():
+    np.savez("twice", locs=np.ones((1, 3, 2)), coords=np.ones((1, 3, 2)))
+    np.savez("open", **CROSS, demand=[[2] * 4])
+    torch.save(Path(), "code.pt")
+    for path, remedy in [
+        ("twice.npz", "mean the same"),
+        ("open.npz", "give data.capacity$"),
+        (EXAMPLES / "deliveries.csv", "give data.capacity$"),
+        ("code.pt", "only a tensor"),
+    ]:
+        with pytest.raises(epose.InputError, match=remedy):
+            read_set(path, ENVS["cvrp"], FileSettings())
+
+
+def test_best_known_costs_are_read_as_people_write_them():
+    def costs(text):
+        Path("best.csv").write_text(text)
+        table = BestKnown(Path("best.csv"))
+        return [table.cost_of(name) for name in ("x/A1.vrp.gz", "b.npz#0", "b.npz#1")]
+
+    assert costs("File;Best-known\na1;1.234,5\nb.npz#1;7\nb.npz#0;n/a") == [1234.5, None, 7]
+    assert costs("file,best_known\nb,3\nx\\a1.vrp.gz,2\ny/a1.vrp.gz,9") == [2, None, None]
+    for text in ("file,best_known\na1,7,542", "file;best_known\na1;7.542"):
+        with pytest.raises(epose.InputError, match="line 2"):
+            costs(text)

@@ -1,4 +1,4 @@
-max_time: "00:00:10:00"  # DD:HH:MM:SS; schedules follow whichever budget runs out first
+max_time: 10min          # or 90s, 2h, DD:HH:MM:SS; schedules follow the budget that ends first
 max_steps: null          # batches of fresh instances
 accelerator: auto        # auto, cpu, or cuda (also called gpu)
 devices: null            # GPUs or CPU processes, auto, or [0,1]; null: one GPU, or up to 8 cores

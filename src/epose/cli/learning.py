@@ -100,12 +100,17 @@ def sweep(
     overrides: Overrides = None,
     out_dir: Annotated[Path | None, typer.Option(help="Default: runs/sweep-NAME.")] = None,
     jobs: Annotated[int, typer.Option(min=1, help="Training runs at a time.")] = 1,
+    config_dir: Annotated[
+        list[Path] | None, typer.Option(help="A folder with experiments of your own.")
+    ] = None,
 ) -> None:
     """Run a W&B sweep file locally, with no account. Run it again to resume."""
+    from epose.lit_models.command_line import parse_command
     from epose.sweeps.grid import read_jobs
 
     folder = out_dir or Path("runs", f"sweep-{file.stem}")
-    _run_jobs("train", read_jobs(file, overrides or []), [], folder, jobs)
+    flags = parse_command([f"--config-dir={path}" for path in config_dir or ()]).config_flags
+    _run_jobs("train", read_jobs(file, overrides or []), flags, folder, jobs)
 
 
 def paper(

@@ -116,7 +116,7 @@ def _budget(job: Job, settings: PaperSettings) -> Job:
         return {"trainer.max_steps": str(steps), "trainer.val_check_interval": str(interval)}
     seconds = math.ceil(settings.seconds or 0)
     return {
-        "trainer.max_time": f"00:00:00:{seconds}",
+        "trainer.max_time": f"{seconds}s",
         "trainer.max_steps": "null",
         "trainer.val_check_interval": str(max(5, seconds // 5)),  # a step takes about 0.3 s
     }
