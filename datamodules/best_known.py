@@ -73,6 +73,6 @@ def _below(headings: list[str], rows: list[Row], delimiter: str | None) -> list[
             names.append(name)
             cells.append(cell)
     costs = parse_numbers(cells, lambda row: f"line {lines[row]}", delimiter, None, "quantities")
-    for row in np.flatnonzero(~np.isfinite(costs)):
-        raise InputError(f"line {lines[row]}: {cells[row]} is no cost; correct it")
+    for bad in np.flatnonzero(~np.isfinite(costs)):
+        raise InputError(f"line {lines[bad]}: {cells[bad]} is no cost; correct it")
     return list(zip(names, costs.tolist(), strict=True))
