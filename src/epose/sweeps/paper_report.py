@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import yaml
 
 from epose.datamodules.standard import reference_lengths
+from epose.lit_models.composing import GROUPS
 from epose.plots.curves import plot_panels
 from epose.sweeps.paper_plan import FIGURE_METHODS, FIGURE_SIZES, METHODS, Trial, tables
 from epose.sweeps.running import validations_in
@@ -57,10 +59,9 @@ def write_paper_report(outcomes: dict[Trial, Outcome], folder: Path, has_paper_s
         _draw(number, groups, folder / f"figure-{number}.png", has_paper_sizes)
 
 
-def _recipe(outcome: Outcome) -> tuple[list[str], list[str]]:
-    lines = read_text(outcome.run / "config.yaml").splitlines()
-    shared = [line for line in lines if not line.startswith(("seed:", "out_dir:", "ckpt:"))]
-    return sorted(shared), [path.name for path in outcome.tests.values()]
+def _recipe(outcome: Outcome) -> list[Any]:
+    config = yaml.safe_load(read_text(outcome.run / "config.yaml"))
+    return [*(config[group] for group in GROUPS), *(path.name for path in outcome.tests.values())]
 
 
 def _rows(table: int, groups: _BySetting) -> Iterator[Row]:
