@@ -1,5 +1,6 @@
 """What a dispatcher's file says in other places than its numbers: formats, states and shifts."""
 
+import json
 import zipfile
 from pathlib import Path
 
@@ -107,3 +108,16 @@ def test_stops_and_streets_read_a_shift_alike(shift, hours):
     for instance in (stops, epose.read(village, shift=shift, fleet="fleet.csv")):
         (vehicle,) = instance.rules.vehicles
         assert (vehicle.earliest / 3600, vehicle.latest / 3600) == hours
+
+
+def test_a_row_of_units_below_the_header():
+    text = "Name,Lat,Lon,Service,Amount\n,°,-,(h),€\nDepot,60.17,24.94,0,0\nA,60.172,24.95,2,9"
+    day = read_text(text, speed=30)
+    assert (day.rules.service.tolist(), list(day.details)) == ([0, 7200], ["Amount (€)"])
+
+
+def test_an_area_on_a_national_grid_is_refused():
+    ring = [[500000, 5200000], [500100, 5200000], [500100, 5200100], [500000, 5200000]]
+    Path("area.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    with pytest.raises(epose.InputError, match="not in longitude and latitude"):
+        epose.read(EXAMPLES / "village.osm", area="area.geojson")

@@ -50,7 +50,7 @@ def test_workbook_with_a_cover_sheet_and_a_title():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("x;y\n1.234;5\n20;7\n", "line 2, column x: 1.234 may mean 1234 or 1.2340"),
+        ("x;y\n1.234;5\n20;7\n", "line 2, column x: 1.234 may mean 1234 or 1.234;"),
         ('x,y\n"1,234",5\n20,7\n', "may mean"),
         ("x,y\n1,5,2\n3,4\n", "line 2 has 3 cells"),
         ("x,y,demand\n0,0,3\n1,1,1\n", "the first stop is the depot, but has demand 3"),

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from epose.formats.phrases import counted, listed
 from epose.formats.reports.figures import Figures, total_distance, total_duration
 from epose.formats.reports.geographic import names_each_route, route_paths
 from epose.formats.reports.street_summary import summary_lines
-from epose.formats.tables.table import counted, listed
 from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
 from epose.problem.solution import Route, Solution
 from epose.solving.result import Result

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from epose.errors import require
+from epose.formats.phrases import listed
 from epose.formats.reports.solution_files import read_solution
 from epose.formats.tables.columns import spelling
 from epose.formats.tables.plan_table import read_plan
-from epose.formats.tables.table import listed
 from epose.formats.tables.table_options import is_path, naming
 from epose.problem.given_plan import starting_from
 from epose.problem.instance import Id, Instance, NodeInstance

@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,8 @@ from epose.formats.tables.table_options import TableOptions, is_path, naming
 from epose.formats.tables.workbooks import WORKBOOK_STARTS, workbook_sheets
 from epose.problem.instance import Instance
 from epose.problem.options import Options
-from epose.roads.sources import map_format
-from epose.streets import loading
+from epose.roads.sources import file_network, graph_network, map_format, place_network
+from epose.streets.loading import Source, load_streets
 from epose.streets.selection import split_options
 from epose.system.files import as_path, check_readable, decoded, read_bytes
 from epose.system.garbage import no_garbage_collection
@@ -42,7 +42,7 @@ def read(path: str | Path, **options: Any) -> Instance:
     name = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
     with naming(path), no_garbage_collection():
         if kind := _kind_of_map(path):
-            instance = reading.streets(lambda **o: loading.read_map(path, kind, *split_options(o)))
+            instance = reading.streets(path.stem, partial(file_network, path, kind))
         else:
             instance = reading.content(name, read_bytes(path))
     return replace(reading.finished(instance), source=path)
@@ -62,13 +62,13 @@ def from_table(table: Any, **options: Any) -> Instance:
 def from_graph(graph: Any, **options: Any) -> Instance:
     """Streets from a networkx graph whose nodes have x (lon) and y (lat), as osmnx makes them."""
     reading = _Reading(options)
-    return reading.finished(reading.streets(lambda **o: loading.from_graph(graph, **o)))
+    return reading.finished(reading.streets("graph", partial(graph_network, graph)))
 
 
 def from_place(place: str, **options: Any) -> Instance:
     """Download a named place's streets from OpenStreetMap."""
     reading = _Reading(options)
-    instance = reading.finished(reading.streets(lambda **o: loading.from_place(place, **o)))
+    instance = reading.finished(reading.streets(place, partial(place_network, place)))
     return replace(instance, read_seconds=0)  # a download is no part of the time limit
 
 
@@ -89,10 +89,10 @@ class _Reading:
         is_locking = self.tables.lock not in (None, [], ())
         require(self.tables.from_plan is not None or not is_locking, "--lock needs --from")
 
-    def streets(self, build: Callable[..., Instance]) -> Instance:
+    def streets(self, name: str, source: Source) -> Instance:
         self.tables.refuse_all_but("fleet", "columns", "from_plan", "lock", of="a map")
         fleet, notes = read_fleet(self.tables)
-        instance = build(**self.options, fleet=fleet)
+        instance = load_streets(name, source, self.options | {"fleet": fleet})
         return replace(instance, notes=(*notes, *instance.notes))
 
     def general(self) -> Options:

@@ -12,7 +12,7 @@ from epose.problem.operations import Operations
 from epose.system.units import clock_of, seconds_of
 
 
-class Clock:
+class TimeReader:
     """Converts times, and remembers how they were written."""
 
     def __init__(self) -> None:

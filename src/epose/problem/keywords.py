@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from epose.errors import require
-from epose.problem.clock_times import Clock
+from epose.problem.clock_times import TimeReader
 from epose.problem.operations import Operations, Site, Vehicle, is_amount
 from epose.problem.options import Options
 
@@ -85,7 +85,7 @@ def _with_pace(operations: Operations, speed: Any, in_metres: bool, timed: bool)
         f"speed must be a positive number, not {speed!r}",
     )
     require(speed is None or not timed, "give speed or durations, not both")
-    clock = Clock()
+    clock = TimeReader()
     operations = clock.in_seconds(operations)
     on_clock = operations.clock or clock.has_units or (in_metres and not timed)
     if not on_clock:

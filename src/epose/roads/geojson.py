@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import shapely
 from shapely.geometry import shape
 
@@ -19,7 +20,7 @@ from epose.roads.overpass import overpass_roads
 from epose.roads.profiles import Profile
 from epose.roads.tags import Tags
 from epose.roads.ways import NO_RESTRICTIONS, Roads, Way
-from epose.system.files import read_text
+from epose.system.files import as_path, read_text
 from epose.system.text import printable
 
 _OTHER_THINGS = {
@@ -60,9 +61,13 @@ def read_geojson(path: Path, profile: Profile) -> Roads:
 def read_area(area: Any) -> Any:
     """One shapely geometry, from such a geometry or from a GeoJSON file of polygons."""
     if not isinstance(area, shapely.Geometry):
-        path = Path(area).expanduser()
-        found = [shapely.make_valid(geometry) for geometry, _ in _features(path, _documents(path))]
-        area = shapely.union_all(found)
+        path = as_path(area)
+        found = [geometry for geometry, _ in _features(path, _documents(path))]
+        require(
+            (np.abs(shapely.get_coordinates(found)) <= (180, 90)).all(),
+            f"{path} is not in longitude and latitude; export the area in WGS 84 (EPSG:4326)",
+        )
+        area = shapely.union_all(shapely.make_valid(found))
     require(area.area > 0, "the area holds no polygon")
     return area
 

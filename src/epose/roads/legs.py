@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from epose.roads.crop import Crop
 from epose.roads.profiles import Profile, profile_named, traffic_factor
 from epose.roads.road_network import RoadNetwork
 from epose.roads.sources import file_network, graph_network, map_format, maps_extra
-from epose.system.files import check_readable
+from epose.system.files import as_path, check_readable
 
 if TYPE_CHECKING:
     from epose.roads.kerbs import Kerbs
@@ -72,7 +71,7 @@ def _read(source: Any, profile: Profile, crop: Crop) -> RoadNetwork:
     if not isinstance(source, str | PathLike):
         require(hasattr(source, "is_directed"), "the map must be a file's path or a networkx graph")
         return graph_network(source, profile)
-    path = Path(source).expanduser()
+    path = as_path(source)
     check_readable(path)
     with path.open("rb") as file:
         kind = map_format(file.read(4096))

@@ -10,6 +10,7 @@ from epose.errors import InputError, require
 from epose.problem.arc_paths import TurnNetwork
 from epose.problem.distance_metrics import metres_between
 from epose.problem.options import Options
+from epose.roads.globe import flattened
 from epose.roads.road_network import Piece, RoadNetwork
 
 MAX_DEPOT_METRES = 500.0
@@ -104,7 +105,6 @@ def _if_any(preferred: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
 def _metres_to_pieces(pieces: Sequence[Piece], point: tuple[float, float]) -> np.ndarray:
     import shapely
 
-    flatten = 111_195 * np.array([1, np.cos(np.radians(point[0]))])  # metres per degree
     owners = np.arange(len(pieces)).repeat([len(piece.shape) for piece in pieces])
-    offsets = (np.concatenate([piece.shape for piece in pieces]) - point) * flatten
+    offsets = flattened(np.concatenate([piece.shape for piece in pieces]), np.array(point))
     return shapely.distance(shapely.linestrings(offsets, indices=owners), shapely.Point(0, 0))

@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from epose.formats.reports.figures import Clock, Figures, Link
+from epose.formats.reports.figures import Figures, Link, TimeOfDay
 from epose.formats.reports.timetables import Timetable, route_tables, unserved_table
 from epose.problem.instance import Instance
 from epose.problem.solution import Solution
@@ -78,7 +78,7 @@ def _table(table: Timetable) -> str:
 
 
 def _style(values: list[Any]) -> str:
-    if all(value is None or isinstance(value, int | float | Clock) for value in values):
+    if all(value is None or isinstance(value, int | float | TimeOfDay) for value in values):
         return "figure"
     is_short = all(isinstance(value, Link) or len(str(value)) <= _SHORT for value in values)
     return "short" if is_short else "long"

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from epose.formats.tables.table import counted
+from epose.formats.phrases import counted
 from epose.problem.distance_metrics import Metric
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT
 from epose.problem.instance import Instance, NodeInstance
@@ -16,7 +16,7 @@ from epose.system.units import duration_text
 _STRAIGHT = (Metric.HAVERSINE, Metric.EUCLIDEAN)
 
 
-class Clock(NamedTuple):
+class TimeOfDay(NamedTuple):
     minutes: int  # from the first midnight
 
     def __str__(self) -> str:
@@ -82,8 +82,8 @@ class Figures:
     def amount(value: float) -> int | float:
         return plain_number(round(value, 2) if abs(value) >= 10 else float(f"{value:.4g}"))
 
-    def moment(self, time: float) -> Clock | float:
-        return Clock(round(time / 60)) if self.rules.clock else self.amount(time)
+    def moment(self, time: float) -> TimeOfDay | float:
+        return TimeOfDay(round(time / 60)) if self.rules.clock else self.amount(time)
 
     def moment_text(self, time: float) -> str:
         return str(self.moment(time)) if math.isfinite(time) else ""

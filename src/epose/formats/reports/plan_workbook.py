@@ -8,7 +8,7 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from epose.formats.reports.figures import Clock, Figures, Link
+from epose.formats.reports.figures import Figures, Link, TimeOfDay
 from epose.formats.reports.timetables import Timetable, overview, route_tables, unserved_table
 from epose.formats.tables.plan_table import FIRST_HEADINGS
 from epose.problem.instance import Instance, NodeInstance
@@ -74,7 +74,7 @@ class _Writer:
         for column, ((heading, values), decimals) in enumerate(columns):
             side: dict[str, Any] = {"align": "left", "indent": int(column > 0)}
             if heading not in FIRST_HEADINGS and any(
-                isinstance(v, float | int | Clock) for v in values
+                isinstance(v, float | int | TimeOfDay) for v in values
             ):
                 side = {"align": "right"}
             self.put(sheet, _HEADER_ROW, column, heading, bold=True, bg_color="#DDE5EE", **side)
@@ -90,7 +90,7 @@ class _Writer:
         return sheet
 
     def put(self, sheet: Any, row: int, column: int, value: Any, **style: Any) -> None:
-        if isinstance(value, Clock):
+        if isinstance(value, TimeOfDay):
             style["num_format"] = "hh:mm" if value.minutes < _DAY_MINUTES else "[h]:mm"
             sheet.write_number(row, column, value.minutes / _DAY_MINUTES, self.style(**style))
         elif isinstance(value, int | float):

@@ -10,7 +10,7 @@ import numpy as np
 
 from epose.errors import InputError
 from epose.problem.instance import Instance
-from epose.system.files import read_text
+from epose.system.files import as_path, read_text
 
 _OF_THE_SEARCH = ("from_plan", "lock")  # they steer it, but bind no later plan
 
@@ -43,9 +43,9 @@ def _limits(instance: Instance) -> dict[str, Any]:
 def _plain(value: Any, instance: Instance, folder: Path) -> Any:
     """A file is named from the solution's folder, so that the two can move together."""
     if isinstance(value, Path) or (
-        isinstance(value, str) and Path(value).expanduser() in instance.other_sources
+        isinstance(value, str) and as_path(value) in instance.other_sources
     ):
-        file = Path(value).expanduser().resolve()
+        file = as_path(value).resolve()
         is_near = file.anchor == folder.resolve().anchor
         return {
             "file": Path(os.path.relpath(file, folder.resolve()) if is_near else file).as_posix()

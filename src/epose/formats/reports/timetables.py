@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from epose.formats.reports.figures import Clock, Figures, Link
+from epose.formats.reports.figures import Figures, Link, TimeOfDay
 from epose.formats.reports.instructions import action_word, instruction_rows
 from epose.formats.tables.plan_table import FIRST_HEADINGS
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
@@ -15,7 +15,9 @@ from epose.problem.solution import Route, Solution
 class Timetable(NamedTuple):
     title: str
     facts: list[str]
-    columns: dict[str, list[Any]]  # by their headings; a cell is text, a number, `Clock` or `Link`
+    columns: dict[
+        str, list[Any]
+    ]  # by their headings; a cell is text, a number, `TimeOfDay` or `Link`
 
     @property
     def decimals(self) -> list[int]:
@@ -84,7 +86,7 @@ def plan_frame(instance: Instance, solution: Solution) -> Any:
     import pandas as pd
 
     def plain(cell: Any) -> Any:
-        if isinstance(cell, Clock):
+        if isinstance(cell, TimeOfDay):
             return pd.Timedelta(minutes=cell.minutes)
         return cell.address if isinstance(cell, Link) else cell
 

@@ -89,7 +89,7 @@ def _assumed_mark(
         return mark
     raise InputError(
         f"{locate(cells.index(cell))}: {cell} may mean {cell.replace(mark, '')} or "
-        f"{cell.replace(',', '.')}0; write numbers without thousands separators, "
+        f"{float(cell.replace(',', '.')):g}; write numbers without thousands separators, "
         "and decimals with other than three digits"
     )
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from epose.errors import require
+from epose.formats.phrases import counted, listed
 from epose.formats.tables import order_terms
 from epose.formats.tables.book import Book
 from epose.formats.tables.columns import FLEET, SITES
@@ -15,7 +16,7 @@ from epose.formats.tables.headings import load_kind
 from epose.formats.tables.load_columns import as_collected, read_loads, require_loaded
 from epose.formats.tables.places import Places
 from epose.formats.tables.site_table import SiteTable
-from epose.formats.tables.table import Table, counted, listed
+from epose.formats.tables.table import Table
 from epose.formats.tables.table_options import naming
 from epose.formats.tables.terminals import Terminals
 from epose.formats.tables.travel import Travel

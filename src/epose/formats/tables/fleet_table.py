@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from epose.errors import InputError, require
+from epose.formats.phrases import counted
 from epose.formats.tables import clock_cells
 from epose.formats.tables.cells import parse_words
 from epose.formats.tables.headings import METRES, SECONDS, heading, load_kind
 from epose.formats.tables.order_terms import read_skills
-from epose.formats.tables.table import Table, counted
+from epose.formats.tables.table import Table
 from epose.formats.tables.time_columns import Clock, bounds
 from epose.formats.tables.unread_times import refuse_unread_times
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow, Limit, Place, shift_end

@@ -84,6 +84,11 @@ def heading(cell: str) -> Heading:
     return Heading("".join(outside), words, unit, is_money)
 
 
+def is_unit(text: str) -> bool:
+    """Whether the text is nothing but a unit or a currency."""
+    return text.casefold() in _UNITS or (len(text) <= 4 and heading(text).is_money)
+
+
 def unit_in(text: str, sizes: dict[str, float]) -> float | None:
     """The size of the one unit that free text, such as a title, names."""
     words = re.findall(r"[a-z]+", re.sub(r"(?i)['\u2019]s\b|\w+/h\b", "", text).lower())

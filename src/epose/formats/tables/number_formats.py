@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from html import unescape
 from xml.etree import ElementTree
 
-from epose.formats.tables.headings import heading
+from epose.formats.tables.headings import is_unit
 
 _SAMPLE_BYTES = 100_000  # of a sheet's XML
 _BUILT_IN_CURRENCIES = ("5", "6", "7", "8", "42", "44")
@@ -38,7 +38,7 @@ def shown_units(markup: bytes, styles: list[str]) -> tuple[tuple[int, str], ...]
     for column, text in (*_xlsx_texts(sample, styles), *_ods_texts(sample)):
         counts[column][text.strip()] += 1
     usual = ((column, texts.most_common(1)[0][0]) for column, texts in counts.items())
-    return tuple((c, text) for c, text in usual if heading(text).unit or heading(text).is_money)
+    return tuple((c, text) for c, text in usual if is_unit(text))
 
 
 def column_of(letters: bytes) -> int:

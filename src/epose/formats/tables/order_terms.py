@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from epose.errors import InputError, require
+from epose.formats.phrases import listed
 from epose.formats.tables.cells import parse_words
 from epose.formats.tables.columns import spelling
-from epose.formats.tables.table import Table, listed
+from epose.formats.tables.table import Table
 from epose.problem.fleet_rows import FleetRow
 from epose.system.text import is_number
 

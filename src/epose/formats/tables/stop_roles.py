@@ -3,10 +3,11 @@
 import re
 
 from epose.errors import require
+from epose.formats.phrases import listed
 from epose.formats.tables import clock_cells
 from epose.formats.tables.headings import heading, load_kind
 from epose.formats.tables.stop_kinds import holds_kinds
-from epose.formats.tables.table import Table, listed
+from epose.formats.tables.table import Table
 from epose.formats.tables.time_columns import adopt_bare_bounds
 
 _MAY_BE_WORDS = ("size", "delivery", "units", "service")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from epose.errors import InputError, require
+from epose.formats.phrases import counted
 from epose.formats.tables.book import Book
 from epose.formats.tables.day_table import Day
 from epose.formats.tables.headings import SECONDS
@@ -14,7 +15,7 @@ from epose.formats.tables.order_terms import leave_out_cancelled, read_optional
 from epose.formats.tables.places import Places, marked_depots, unmarked_depot
 from epose.formats.tables.stop_kinds import pickup_rows
 from epose.formats.tables.stop_roles import settle_roles
-from epose.formats.tables.table import Column, Table, counted
+from epose.formats.tables.table import Column, Table
 from epose.formats.tables.travel import Travel
 from epose.formats.tables.unread_times import refuse_unread_times
 from epose.problem.instance import NodeInstance

@@ -7,9 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from epose.errors import InputError, require
+from epose.formats.phrases import listed
 from epose.formats.tables.cells import parse_numbers, says_total, shown_mark
 from epose.formats.tables.columns import Columns
-from epose.formats.tables.headings import heading
+from epose.formats.tables.headings import heading, is_unit
 from epose.formats.tables.sheets import Row, Sheet
 from epose.formats.tables.workbooks import UNCALCULATED
 
@@ -41,7 +42,6 @@ class Table:
         require(len(rows) <= limit, f"the table has more rows than the limit of {limit:,}")
         table = cls(sheet, header, rows, columns)
         table._tidy()
-        table.header = sheet.titles(table.header)
         return table
 
     @property
@@ -215,10 +215,20 @@ class Table:
                 self._check_quotes(row)
             if len(row.cells) != len(self.header):
                 self._fit_to_header(row)
+        self._add_units_to_header()
         self.forget_blank_columns()
         if len(self.rows) > 2 and self._ends_in_totals():
             self.leave_out([row is self.rows[-1] for row in self.rows], "totals")
         self.used.clear()
+
+    def _add_units_to_header(self) -> None:
+        """They may stand in a row of their own below it, or be in the cells' format."""
+        cells = (cell.strip("()[]-°") for cell in self.rows[0].cells)
+        units = tuple((column, cell) for column, cell in enumerate(cells) if cell)
+        if units and len(self.header) > 1 and all(is_unit(unit) for _, unit in units):
+            self.leave_out([row is self.rows[0] for row in self.rows], "units")
+            self.header = self.sheet._replace(units=units).titles(self.header)
+        self.header = self.sheet.titles(self.header)
 
     def _check_quotes(self, row: Row) -> None:
         """A stray quote swallows the rows after it, with their numbers, into one cell."""
@@ -259,12 +269,3 @@ class Table:
         columns = [column for role in _SHOW_THE_MARK for column in self.columns.get(role, [])]
         marks = {shown_mark(self.peek(column)) for column in columns} - {None}
         return marks.pop() if len(marks) == 1 else None
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(items: Sequence[object], most: int = 8) -> str:
-    more = f" and {len(items) - most} more" * (len(items) > most)
-    return ", ".join(map(str, items[:most])) + more

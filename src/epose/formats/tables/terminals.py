@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from epose.errors import require
+from epose.formats.phrases import listed
 from epose.formats.tables.load_columns import Load
 from epose.formats.tables.places import Places, marked_depots, unmarked_depot
 from epose.formats.tables.site_table import SiteTable
-from epose.formats.tables.table import Table, listed
+from epose.formats.tables.table import Table
 from epose.problem.fleet_rows import MAX_STOPS_LIMIT, FleetRow, Place
 
 
