@@ -12,7 +12,7 @@ from epose.errors import require
 from epose.problem.instance import Id
 from epose.problem.options import Options
 
-Time = Any  # a number; or "08:30", "15min", a `time` or a `timedelta`, which `Clock` converts
+Time = Any  # a number; or "08:30", "15min", a `time` or `timedelta`, which `TimeReader` converts
 Window = tuple[Time, Time]  # None for no bound
 Quantities = ArrayLike | Mapping[str, ArrayLike]  # (J,), (J, kinds of load), or (J,) by name
 Skills = str | Collection[str] | None

@@ -135,6 +135,8 @@ class Day:
 
     def _quantities(self) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         if not self.loads:
+            if self.fleet and self.fleet[0].limits:
+                self.told.append("No loads are read, so the vehicles' capacities limit nothing.")
             return {}, {}
         self.told.append(f"Loads: {'; '.join(load.told for load in self.loads)}.")
         for load in self.loads:

@@ -47,6 +47,8 @@ def _settle_beside_load(table: Table, column: int) -> None:
 
 def _is_no_amount(table: Table, role: str, column: int) -> bool:
     """Size may be L, Service may be Express, Delivery may be 8-12, and Amount may be money."""
+    if role != "service" and heading(table.title(column)).is_money:  # by a row of units
+        return True
     if table.title(column).lower() == "amount":
         has_currency = any(heading(title).key in ("currency", "ccy") for title in table.header)
         return has_currency or heading(" ".join(table.peek(column)[:_SAMPLE])).is_money
