@@ -64,9 +64,11 @@ def test_the_tutorial_runs_as_written(cli):
     shutil.copytree(EXAMPLES, "examples")
     page = (ROOT / "docs" / "streets.md").read_text("utf-8")
     commands = re.findall(r"```sh\nepose (.*?)\n```", page.replace("\\\n", ""))
-    assert len(commands) == 4
+    assert len(commands) == 6
     for command in commands:
-        status, *_ = cli(*shlex.split(command, comments=True), "--iterations", 500)
+        limit = ("--iterations", 500) * command.startswith("solve")
+        status, _, told = cli(*shlex.split(command, comments=True), *limit)
+        assert command != commands[0] or re.search(r"(?s)```text\n(.*?)```", page)[1] in told
         assert status == ("# status 1" in command)
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
 

@@ -54,6 +54,8 @@ def test_the_tutorial_runs_as_it_is_written(cli):
     runs = [cli(*words, *QUICK * (words[0] == "solve")) for words in commands]
     assert [status for status, _, _ in runs] == [0, 0, 0, 0, 1]
     assert "by road" in runs[0][1]
+    quoted = re.search(r"(?s)```text\n(.*?)```", page)[1]
+    assert set(quoted.splitlines()) <= set(runs[0][2].splitlines())
     assert "straight lines" in runs[1][1]
     assert "To add: 3 (A125, A126, A127). Gone: 1 (A112)." in runs[2][2]
     assert "Served only here: " in runs[3][1]
