@@ -121,3 +121,10 @@ def test_an_area_on_a_national_grid_is_refused():
     Path("area.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
     with pytest.raises(epose.InputError, match="not in longitude and latitude"):
         epose.read(EXAMPLES / "village.osm", area="area.geojson")
+
+
+def test_south_and_west():
+    stops = read_text("Name,Lat (°S),Lon (W)\nDepot,33.45,70.66\nA,33.46,-70.65")
+    assert stops.coords.tolist() == [[-33.45, -70.66], [-33.46, -70.65]]
+    with pytest.raises(epose.InputError, match="a minus for south and west"):
+        read_text("Name,Lat,Lon\nDepot,33.45 S,70.66 W\nA,33.46 S,70.65 W")

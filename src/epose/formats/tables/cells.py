@@ -105,11 +105,11 @@ def _parse(cell: str, mark: str, locate: Locate, row: int) -> float:
         return float(text)
     if not cell:
         raise InputError(f"{locate(row)} is empty; fill it in or remove the row")
-    remedy = (
-        "put its unit in the heading"
-        if re.fullmatch(r"[\d.,]+ ?[a-z]{1,3}", cell)
-        else "correct it"
-    )
+    remedy = "correct it"
+    if re.fullmatch(r"[NSEW]? ?\d+ ?°.+|[\d.,]+ ?[NSEW]", cell):
+        remedy = "write decimal degrees, with a minus for south and west"
+    elif re.fullmatch(r"[\d.,]+ ?[a-z]{1,3}", cell):
+        remedy = "put its unit in the heading"
     raise InputError(f"{locate(row)}: {cell[:40]!r} is not a number; {remedy}")
 
 

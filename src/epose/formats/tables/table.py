@@ -24,6 +24,7 @@ _SHOW_THE_MARK = ("x", "y", "z", "load", "pickup", "cost", "length", "service_co
 _NEVER_BLANK = ("x", "y", "lat", "lon", "from", "to", "cost", "length", "load")
 _MONEY = ("cost", "fixed_cost", "distance_cost", "time_cost", "prize")
 _CURRENCY = re.compile(r"\s*[$€£¥]\s*")
+_SOUTH_OR_WEST = re.compile(r"(?i)[(\[](° ?|deg )?(s|w|south|west)[)\]]")
 _FAILED = re.compile(rf"#(N/A|[A-Z][A-Z_/0]+[!?]|{UNCALCULATED[1:]})|Err:\d+")
 _YES = {"1", "1.0", "1,0", "true", "yes", "y", "t", "x", "ja", "oui", "si", "wahr", "forward"}
 _NO = {"", "0", "0.0", "0,0", "false", "no", "n", "f", "nein", "non", "falsch", "both"}
@@ -129,6 +130,8 @@ class Table:
         written = cells if blank is None else [cell or "0" for cell in cells]
         locate = partial(self.locate, column)
         values = parse_numbers(written, locate, self.sheet.delimiter, self._decimal_mark, kind)
+        if kind == "degrees" and _SOUTH_OR_WEST.search(self.title(column)):
+            values = -np.abs(values)
         return values if blank is None else np.where(list(map(bool, cells)), values, blank)
 
     def amounts(self, column: Column, blank: float) -> np.ndarray:
