@@ -266,3 +266,11 @@ def test_walkers_refill_at_the_depot_and_an_option_replaces_the_fleets_capacity(
     assert re.search(r"Red: \d+ segments; .*; \d refills?; fullest load [\d.]+ km of 2.0 km", out)
     actions = set(re.findall(">(serve|walk|drive|refill)<", Path("s.html").read_text("utf-8")))
     assert actions == {"serve", "walk", "refill"}
+
+
+def test_a_track_has_the_name_of_its_drivers_sheet(cli):
+    options = "--depot 1 --depot 20 --shift 8min --serve-speed 10 --out s.html --out t.gpx"
+    assert cli("solve", EXAMPLES / "village.osm", *options.split(), "--iterations", 200)[0] == 0
+    sheets = re.findall("<h1>(.*?) <small>", Path("s.html").read_text("utf-8"))
+    assert re.findall("<trk><name>(.*?)<", Path("t.gpx").read_text("utf-8")) == sheets
+    assert sheets != [f"Vehicle {number + 1}" for number in range(len(sheets))]

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from epose.formats.phrases import counted
 from epose.formats.reports.figures import Figures
 from epose.plots.canvas import figure_saved_to
 from epose.plots.layout import is_lat_lon, positions, route_colour, streets_around, to_page
@@ -138,9 +139,7 @@ def _label_nodes(axes: Axes, instance: Instance, points: np.ndarray) -> None:
 
 def _finish(axes: Axes, instance: Instance, solution: Solution, coords: np.ndarray) -> None:
     count, figures = len(solution.routes), Figures(instance)
-    title = (
-        f"{printable(instance.name)}: cost {solution.cost:,.8g}, {count} route{'s' * (count != 1)}"
-    )
+    title = f"{printable(instance.name)}: cost {solution.cost:,.8g}, {counted(count, 'route')}"
     if instance.geographic:
         title = f"{printable(instance.name)}\n{', '.join(figures.totals(solution))}"
     axes.set_title(title, size=11)

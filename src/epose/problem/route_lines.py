@@ -105,7 +105,10 @@ def visits(instance: Instance, route: Route) -> list[Visit]:
 
 
 def route_title(route: Route, number: int) -> str:
-    return route.vehicle if isinstance(route.vehicle, str) else f"Route {number}"
+    """As on the driver's sheet. A vehicle's number in the fleet need not be its route's."""
+    if route.vehicle is None:
+        return f"Route {number}"
+    return route.vehicle if isinstance(route.vehicle, str) else f"Vehicle {route.vehicle}"
 
 
 def roads_of(instance: Instance) -> RoadLegs | StreetMap | None:

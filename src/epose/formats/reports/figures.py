@@ -129,7 +129,7 @@ class Figures:
             times = f"{self.moment(departure)} to {self.moment(departure + duration)}"
             facts.append(times + f" ({self.span_text(duration)})" * self.rules.clock)
         calls = len(route.reloads) or len(route.stops or ()) - count
-        if calls > 0 and self.instance.rules is not None:
+        if calls and self.rules.sites:
             reload = "refill" if self.is_street_map else "reload"
             facts.append(counted(calls, "dump" if self.rules.unloads_last else reload))
         facts += [self._load_text(route, kind, name) for kind, name in self.kinds_of_load]
