@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from epose.carp.path_scanning import FAR, RULES, scan_paths
+from epose.carp.split import split
 from epose.jit import helper, kernel
 from epose.tasks.costs import variable_cost
 from epose.tasks.definition import DEPOT, Tasks, flipped, link
-from epose.tasks.path_scanning import FAR, RULES, scan_paths
 from epose.tasks.random import below
-from epose.tasks.split import split
 
 _LEAST_GAIN = 1e-12  # relative; anything smaller is rounding
 _PARTNER_DRAWS = 12
@@ -48,16 +48,13 @@ def _reversal_pass(tasks: Tasks, route: np.ndarray, least_gain: float) -> bool:
                 inner += link(tasks, flipped(tasks, tail), flipped(tasks, route[last - 1]))
                 inner -= link(tasks, route[last - 1], tail)
             old = link(tasks, before, head) + link(tasks, tail, after)
-            new = link(tasks, before, flipped(tasks, tail)) + link(
-                tasks, flipped(tasks, head), after
-            )
+            new = link(tasks, before, flipped(tasks, tail))
+            new += link(tasks, flipped(tasks, head), after)
             if new + inner < old - least_gain:
                 for step in range((last - first) // 2 + 1):
                     one, other = route[first + step], route[last - step]
-                    route[first + step], route[last - step] = (
-                        flipped(tasks, other),
-                        flipped(tasks, one),
-                    )
+                    route[first + step] = flipped(tasks, other)
+                    route[last - step] = flipped(tasks, one)
                 improved, inner = True, -inner
     return improved
 
@@ -106,9 +103,8 @@ def _nearby_route(
     nearest, chosen = np.inf, own
     for _ in range(_PARTNER_DRAWS):
         other = (own + 1 + below(random, count - 1)) % count
-        gap = link(
-            tasks, anchor, routes[ends[other] + below(random, ends[other + 1] - ends[other] - 1)]
-        )
+        arc = routes[ends[other] + below(random, ends[other + 1] - ends[other] - 1)]
+        gap = link(tasks, anchor, arc)
         if gap < nearest:
             nearest, chosen = gap, other
     return chosen

@@ -5,12 +5,12 @@ import numpy as np
 from epose.carp.decomposition import cut_routes, decompose
 from epose.carp.local_search import local_search
 from epose.carp.sahid_settings import SahidSettings
+from epose.carp.split import split
 from epose.carp.variants import ORIGINAL_POINT
 from epose.system.budget import Budget
 from epose.tasks.costs import total_cost
 from epose.tasks.definition import Plan, Tasks
 from epose.tasks.random import random_state
-from epose.tasks.split import split
 from epose.tracking import Tracker
 from epose.tuning import Tuner
 

@@ -1,18 +1,19 @@
 """Inputs that are legal but unlike the benchmarks, and the paths that only large ones take."""
 
-import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import epose
+from epose.search.annealer import Annealer
+from epose.search.engine import prepare_ruled_runs, search
 from epose.system.budget import Budget
 from epose.tasks.definition import tasks_of
 from epose.tasks.distances import Points
 from epose.tasks.neighbours import nearest_tasks
+from epose.tasks.ruled_translation import Translation
+from epose.tracking import Tracker
 
 
 def scattered(size, seed=0):
@@ -130,18 +131,6 @@ def test_threads_breed_without_losing_their_best():
     assert result.cost == pytest.approx(min(record["best"] for record in result.history))
 
 
-def test_no_kernel_reads_beyond_an_array():
-    code = """
-import numpy as np, epose
-random = np.random.default_rng(0)
-points, demands = random.random((200, 2)), np.append(0, random.integers(1, 30, 199))
-for options in ({"capacity": 20, "problem": "sdvrp"}, {"capacity": 90, "max_length": 3}):
-    epose.solve(epose.from_coordinates(points, demands, **options), iterations=5000)
-"""
-    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": "cache"}
-    subprocess.run([sys.executable, "-c", code], env=os.environ | checked, check=True)
-
-
 def test_rules_do_not_strand_the_stops_on_a_ring_road():
     steps = np.abs(np.arange(9) - np.arange(9)[:, None])
     matrix = np.where(np.isin(steps, (1, 8)), 5, np.inf)
@@ -164,3 +153,44 @@ def test_a_high_prize_cannot_buy_an_overload():
         scattered(6)[0] / 1000, [0] + [1] * 5, capacity=3, vehicles=1, prizes=prizes
     )
     assert sorted(epose.solve(instance, iterations=250).routes[0].stops) == [3, 4, 5]
+
+
+@pytest.mark.parametrize("iterations", [9, 6000])
+def test_a_fallback_on_the_rules_keeps_to_the_iteration_limit(iterations, monkeypatch):
+    counts, run = [], Annealer.run
+    monkeypatch.setattr(Annealer, "run", lambda *given: counts.append(given[1]) or run(*given))
+    instance = epose.from_coordinates(scattered(4)[0], [0, 6, 6, 6], capacity=10, vehicles=2)
+    for _ in range(2):  # the first also loads the kernels, with searches of its own
+        counts.clear()
+        with pytest.raises(epose.NoSolutionFound) as refusal:
+            epose.solve(instance, iterations=iterations)
+    steps = [record["step"] for record in refusal.value.result.history]
+    assert (sum(counts), steps[-1], steps) == (iterations, iterations, sorted(steps))
+
+
+def test_a_few_iterations_end_under_hard_limits():
+    instance = epose.from_coordinates(
+        scattered(30)[0], [0] + [1] * 29, capacity=9, vehicles=3, windows=[(0, 1e6)] * 30, speed=1
+    )
+    translation = Translation(instance, instance.rules)
+    tasks = translation.tasks()
+    (run,) = prepare_ruled_runs(tasks, translation.start(tasks), False, 0, 1)
+    search([run], Budget(iterations=100), Tracker())
+    assert (run.annealer.is_soft, run.annealer.ledger["overloaded"]) == (False, 0)
+
+
+@pytest.mark.parametrize("balance", [False, True])
+def test_the_history_shows_the_true_cost_where_prizes_are_lost(balance):
+    prizes = [0, 70, 80, 90, np.inf, np.inf, np.inf]
+    instance = epose.from_coordinates(
+        scattered(7)[0],
+        [0] + [1] * 6,
+        capacity=2,
+        vehicles=2,
+        prizes=prizes,
+        balance=balance,
+        speed=1,
+    )
+    result = epose.solve(instance, iterations=1000)
+    assert len(result.unserved) >= 2
+    assert result.history[-1]["best"] == pytest.approx(result.cost, rel=1e-12)

@@ -18,12 +18,12 @@ from epose.carp.decomposition import cut_routes, decompose
 from epose.carp.local_search import reverse_stretches
 from epose.carp.sahid import initial_routes, sahid
 from epose.carp.sahid_settings import SahidSettings
+from epose.carp.split import split
 from epose.solving.methods import SAHID_METHODS
 from epose.system.budget import Budget
 from epose.tasks.costs import total_cost
 from epose.tasks.definition import tasks_of
 from epose.tasks.random import random_state
-from epose.tasks.split import split
 from epose.tracking import History, Tracker
 from epose.tuning import RandomTuner
 

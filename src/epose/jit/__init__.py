@@ -1,17 +1,17 @@
 """The ways in which epose compiles functions with Numba."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba import types
 from numba.extending import overload
 
-from epose.jit.disk_cache import cache_for, can_cache
-from epose.jit.linking import LinkedOnly, OwningHelpers
+from epose.jit.disk_cache import cache_for
+from epose.jit.pipelines import HelperPipeline, KernelPipeline
+from epose.jit.progress import announcing_compilation as announcing_compilation
+from epose.jit.references import by_reference as by_reference
 
 Function = TypeVar("Function", bound=Callable)
 
@@ -20,11 +20,14 @@ Function = TypeVar("Function", bound=Callable)
 signed: Callable[[Any], int] = cast(Any, np.int64)
 unsigned: Callable[[Any], int] = cast(Any, np.uint32)
 
-_INTERNAL: dict[str, Any] = {
-    "no_cpython_wrapper": True,
+_KERNEL: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "error_model": "numpy",
-    "pipeline_class": LinkedOnly,
+    "pipeline_class": KernelPipeline,
+}
+_HELPER = _KERNEL | {
+    "no_cpython_wrapper": True,
+    "pipeline_class": HelperPipeline,
     # Reference counting of array arguments would cost more than the work in these functions.
     "_nrt": False,
 }
@@ -32,8 +35,7 @@ _INTERNAL: dict[str, Any] = {
 
 def kernel(function: Function, **options: Any) -> Function:
     """Callable from Python, cached on disk and free of the GIL. May allocate arrays."""
-    options |= {"nogil": True, "error_model": "numpy", "pipeline_class": OwningHelpers}
-    dispatcher: Any = numba.njit(function, **options)
+    dispatcher: Any = numba.njit(function, nogil=True, **_KERNEL, **options)
     dispatcher._cache = cache_for(function) or dispatcher._cache
     return cast(Function, dispatcher)
 
@@ -43,46 +45,37 @@ def summing_kernel(function: Function) -> Function:
     return kernel(function, fastmath={"reassoc", "contract"})
 
 
-def helper(function: Function) -> Function:
-    """Callable from compiled code only. Cannot allocate or return arrays."""
-    return cast(Function, numba.njit(**_INTERNAL)(function))
+def helper(function: Function, *, merged: bool = False) -> Function:
+    """Callable from compiled code only. Cannot allocate or return arrays, or raise."""
+    # Unless `forceinline` is given, a function inherits it from its first caller.
+    dispatcher: Any = numba.njit(function, forceinline=merged, **_HELPER)
+    template_for = dispatcher.get_call_template
+
+    def general(kind: Any) -> Any:
+        """Numba would compile it anew for each constant, and for each type of index."""
+        return types.int64 if merged and kind == types.uint32 else types.unliteral(kind)
+
+    dispatcher.get_call_template = lambda kinds, named: template_for([*map(general, kinds)], named)
+    return cast(Function, dispatcher)
 
 
 def inline(function: Function) -> Function:
     """A `helper` that is merged into each caller."""
-    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
+    return helper(function, merged=True)
 
 
-def by_type(choose: Callable[[Any], Function]) -> Function:
-    """An `inline` function that is whichever one `choose` returns for its first argument's type."""
+def by_type(applies: Callable[[Any], bool], function: Function, otherwise: Any) -> Function:
+    """One helper if `applies` holds for Numba's type of the first argument, and else the other."""
 
     def chosen(*_: Any) -> None:
         raise NotImplementedError("callable from compiled code only")
 
-    @overload(chosen, jit_options=cast(Any, {"forceinline": True} | _INTERNAL), strict=False)
-    def _compile(first: Any, *_: Any) -> Callable:
-        return cast(Any, choose(first)).py_func
+    def offer(choice: Any, answer: bool) -> None:
+        options = _HELPER | {"forceinline": choice.targetoptions["forceinline"]}
+        overload(chosen, jit_options=cast(Any, options), strict=False)(
+            lambda first, *_: choice.py_func if applies(first) == answer else None
+        )
 
+    offer(function, True)
+    offer(otherwise, False)
     return cast(Function, chosen)
-
-
-@contextmanager
-def announcing_compilation() -> Iterator[None]:
-    """Say so, once, if a kernel has to be compiled inside."""
-    with event.install_listener("numba:compile", _Announcer()):
-        yield
-
-
-class _Announcer(event.Listener):
-    announced = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self.announced:
-            note = "This happens once, and takes under a minute."
-            if not can_cache():
-                note = "Set NUMBA_CACHE_DIR to a writable folder, or every run will."
-            print(f"Compiling the solver. {note}", file=sys.stderr)
-        self.announced = True
-
-    def on_end(self, _: event.Event) -> None:
-        """Only the start matters."""

@@ -5,7 +5,6 @@ import numpy as np
 from epose.jit import inline, kernel
 from epose.search.directions import redirect_changes
 from epose.search.edits import revalue, settle
-from epose.search.evaluators import balance_term
 from epose.search.exchanges import sweep
 from epose.search.parameters import Moves
 from epose.search.recreate import recreate
@@ -13,6 +12,7 @@ from epose.search.refitting import after_recreate, after_ruin, recall
 from epose.search.rewriting import Scratch
 from epose.search.routes import Routes, owe, write_plan
 from epose.search.ruin import ruin
+from epose.search.ruled_totals import balance_term, shown_cost
 from epose.tasks.definition import Tasks
 from epose.tasks.random import uniform
 
@@ -68,6 +68,7 @@ def anneal(
         if ledger.since_saved * 16 >= len(neighbours):
             _keep_if_best(tasks, state)
     _keep_if_best(tasks, state)
+    ledger.shown_cost = shown_cost(tasks, state)
     return overloaded, overlong, late
 
 
@@ -78,6 +79,7 @@ def _keep_if_best(tasks: Tasks, state: Routes) -> None:
         score = ledger.value + balance_term(tasks, state)
         if score < ledger.best_cost * (1 - 1e-12):
             ledger.best_cost, ledger.best_longest, ledger.since_saved = score, ledger.longest, 0
+            ledger.best_shown_cost = shown_cost(tasks, state)
             ledger.best_size = write_plan(state, state.best)
 
 

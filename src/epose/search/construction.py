@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, kernel
+from epose.jit import by_reference, helper, kernel
 from epose.tasks.definition import DEPOT, Plan, Tasks, link
 from epose.tasks.neighbours import nearest_tasks
 
 _CANDIDATES = 24
 
 
+@by_reference
 class Fragments(NamedTuple):
     joined: np.ndarray  # (2T,) the port that each port is joined to; 0 if it is free
     # These are kept up to date at free ports only.

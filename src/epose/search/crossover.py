@@ -16,11 +16,13 @@ class Child(NamedTuple):
 def exchange_routes(tasks: Tasks, base: Plan, donor: Plan, random: np.random.Generator) -> Child:
     """`base`, with a cluster of the donor's routes in place of as many of its own."""
     count = len(tasks.demand)
+    jobs = count if tasks.rules is None else tasks.rules.first_site
+    if not (len(base.arcs) and len(donor.arcs)):  # a parent has declined every job
+        return Child(base, np.full(count, -1), np.arange(1, jobs))
     base_tasks, donor_tasks = base.arcs // 2, donor.arcs // 2
     base_routes, donor_routes = _route_numbers(base), _route_numbers(donor)
     base_route_of = np.zeros(count, int)
     base_route_of[base_tasks] = base_routes
-    jobs = count if tasks.rules is None else tasks.rules.first_site
     served = (donor_tasks != DEPOT) & (donor_tasks < jobs)
     shared = np.zeros((donor_routes[-1] + 1, base_routes[-1] + 1))  # tasks in common
     np.add.at(shared, (donor_routes[served], base_route_of[donor_tasks[served]]), 1)

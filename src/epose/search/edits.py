@@ -3,8 +3,9 @@
 from typing import Any
 
 from epose.jit import helper, inline
-from epose.search.evaluators import breaches, forget_changes, recount, retotal, route_value
+from epose.search.evaluators import breaches, route_value
 from epose.search.routes import UNROUTED, Routes, connect, note_route, note_visit, owe, set_arc
+from epose.search.ruled_totals import forget_changes, recount, retotal
 from epose.tasks.definition import Tasks
 
 

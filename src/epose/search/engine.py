@@ -1,5 +1,6 @@
 """Drives one or several runs through a budget."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
@@ -7,8 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from epose.problem.instance import Instance, NodeInstance
-from epose.search.annealer import Annealer, FleetProblem
+from epose.search.annealer import Annealer
 from epose.search.first_plan import build_first_plan
+from epose.search.fleet_problem import FleetProblem
 from epose.search.parameters import RULED_SCHEDULE, Moves, Schedule
 from epose.search.population import FleetRun
 from epose.search.ruled_annealer import RuledAnnealer
@@ -21,6 +23,7 @@ from epose.tracking import Record, Tracker
 DEFAULT_SCHEDULE = Schedule()
 _SMALLEST_TOUR = 9  # below this there is no room for a double bridge
 _RECORDS = 400
+_FEWEST_CHUNKS = 4  # a run cools, and hardens its limits, only between chunks
 _LEAST_SHARE = 0.1  # of a time limit goes to the search, however long it took to get there
 # Threads wait for each other only here, and then all continue from the best working solution.
 _MEETINGS = np.linspace(0.5, 0.95, 10)
@@ -88,8 +91,8 @@ class _Worker:
     """Takes one run through the budget, at its own pace."""
 
     def __init__(self, run: Run, budget: Budget) -> None:
-        self.run, self.budget, self.used_before = run, budget, budget.used(0)
-        self.done = 0
+        self.run, self.budget, self.done = run, budget, budget.iterations_spent
+        self.used_before = budget.used(self.done)
         self.publish()
 
     @property
@@ -104,24 +107,27 @@ class _Worker:
         self.cost, self.best_cost = map(float, self.run.figures())
 
     def work_until(self, goal: float, observe: Callable[[float], None] = lambda _: None) -> None:
-        limit = self.budget.iterations
+        limit, spent = self.budget.iterations, self.budget.iterations_spent
+        left = (limit or 2**62) - spent
+        chunk = min(self.run.chunk, math.ceil(left / _FEWEST_CHUNKS))
         while (progress := self.progress) < goal:
             observe(progress)
-            count = min(self.run.chunk, (limit or 2**62) - self.done)
-            expected = max(1.0, self.done / (progress or 1))
-            if limit and (self.budget.seconds is None or not self.done):
-                expected = limit
+            own = self.done - spent
+            count, expected = min(chunk, left - own), max(1.0, own / (progress or 1))
+            if limit and (self.budget.seconds is None or not own):
+                expected = left
             self.run.advance(count, progress, expected)
             self.done += count
             self.publish()
 
 
 def search(
-    runs: Sequence[Run], budget: Budget, tracker: Tracker, may_give_up: bool = False
+    runs: Sequence[Run], budget: Budget, tracker: Tracker, hopeless: float | None = None
 ) -> Plan | None:
     """The best feasible plan. An iteration budget applies to each run.
 
-    If it `may_give_up`, it does so when half of the budget has brought no feasible plan.
+    If half of the budget brings no plan that costs less than `hopeless`, the search gives up and
+    leaves the rest of the budget for another.
     """
     budget.leave(_LEAST_SHARE)
     first, *others = workers = [_Worker(run, budget) for run in runs]
@@ -142,7 +148,8 @@ def search(
                 first.work_until(goal, record_if_due)
                 for helper in helpers:
                     helper.result()
-                if may_give_up and all(run.best_cost == np.inf for run in runs):
+                if hopeless is not None and all(run.best_cost >= hopeless for run in runs):
+                    budget.iterations_spent = max(worker.done for worker in workers)
                     break
                 if others and first.progress < 1:
                     _follow_leader(runs)

@@ -12,7 +12,8 @@ from epose.jit import helper, inline
 from epose.search.evaluators import by_evaluator, penalty, room_on, route_value, surcharge
 from epose.search.rewriting import Scratch
 from epose.search.routes import Routes
-from epose.search.segments import joined, try_visits, work_out_around
+from epose.search.segment_upkeep import try_visits, work_out_around
+from epose.search.segments import joined
 from epose.tasks.definition import Tasks
 from epose.tasks.distances import distance
 
@@ -44,6 +45,19 @@ def _relink_cost(tasks: Tasks, state: Routes, first: int, second: int, head_to_h
 
 
 @inline
+def _first_new_route(
+    state: Routes, scratch: Scratch, first: int, second: int, head_to_head: bool
+) -> tuple[int, int]:
+    """The size and load of the route that keeps the head up to `first`."""
+    head, other_head = scratch.prefixes[first], scratch.prefixes[second]
+    size, load = other_head.place, other_head.load
+    if not head_to_head:
+        other = state.routes[state.visits[second].route]
+        size, load = other.size - size, other.load - load
+    return head.place + size, head.load + load
+
+
+@inline
 def _summed_exchange_pays(
     tasks: Tasks,
     state: Routes,
@@ -55,13 +69,12 @@ def _summed_exchange_pays(
 ) -> bool:
     ledger, visits = state.ledger, state.visits
     one, other = state.routes[visits[first].route], state.routes[visits[second].route]
-    head, other_head = scratch.prefixes[first], scratch.prefixes[second]
     one_link, other_link = _new_links(tasks, state, first, second, head_to_head)
-    size, load, length = other_head.place, other_head.load, other_head.length
+    size, load = _first_new_route(state, scratch, first, second, head_to_head)
+    taken_over = scratch.prefixes[second].length
     if not head_to_head:
-        size, load = other.size - size, other.load - load
-        length = other.travel + other.duration - length - visits[second].gap
-    size, load, length = head.place + size, head.load + load, head.length + one_link + length
+        taken_over = other.travel + other.duration - taken_over - visits[second].gap
+    length = scratch.prefixes[first].length + one_link + taken_over
     travel = one.travel + other.travel + one_link + other_link
     travel -= visits[first].gap + visits[second].gap
     rest = travel + one.duration + other.duration - length
@@ -83,12 +96,8 @@ def _ruled_exchange_pays(
 ) -> bool:
     ledger, visits = state.ledger, state.visits
     one, other = state.routes[visits[first].route], state.routes[visits[second].route]
-    head, other_head = scratch.prefixes[first], scratch.prefixes[second]
-    size, load = other_head.place, other_head.load
-    if not head_to_head:
-        size, load = other.size - size, other.load - load
-    size, gained = head.place + size, head.load + load - one.load
-    used = size > 0, size < one.size + other.size
+    size, load = _first_new_route(state, scratch, first, second, head_to_head)
+    gained, used = load - one.load, (size > 0, size < one.size + other.size)
     # Most offers fail on the new links and the total loads alone.
     vehicle, other_vehicle = tasks.rules.vehicles[one.kind], tasks.rules.vehicles[other.kind]
     estimate = vehicle.distance_cost * _relink_cost(tasks, state, first, second, head_to_head)

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+from epose.jit import by_reference
 
+
+@by_reference
 class Moves(NamedTuple):
     """How one iteration ruins and recreates."""
 

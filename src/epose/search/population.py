@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epose.search.annealer import Annealer
-from epose.search.crossover import Child, exchange_routes
+from epose.search.crossover import exchange_routes
 from epose.tasks.definition import DEPOT, Plan
 
 _DECIDE_AT = 0.02  # by this progress the number of iterations can be foreseen
@@ -98,10 +98,7 @@ class FleetRun:
         self.parent, *rivals = self.generator.permutation(len(self.members))[:3].tolist()
         donor = min((self.members[rival] for rival in rivals), key=lambda member: member.cost)
         base = self.members[self.parent].plan
-        if len(base.arcs) and len(donor.plan.arcs):
-            child = exchange_routes(self.problem.tasks, base, donor.plan, self.generator)
-        else:  # a parent declined every job
-            child = Child(base, np.full(len(self.problem.tasks.demand), -1), self.problem.all_tasks)
+        child = exchange_routes(self.problem.tasks, base, donor.plan, self.generator)
         self.annealer.restart(*child)
         self.length = self.schedule.child_effort * len(child.disturbed)
 

@@ -13,7 +13,8 @@ from epose.tasks.random import below
 @inline
 def add_stretch(state: Routes, listed: int, start: int, count: int) -> int:
     """Add to the first `listed` of `state.stretches`. Like the others here, returns how many."""
-    state.stretches[listed].start, state.stretches[listed].count = start, count
+    stretch = state.stretches[unsigned(listed)]
+    stretch.start, stretch.count = start, count
     return listed + 1
 
 
@@ -31,8 +32,8 @@ def list_near(neighbours: np.ndarray, state: Routes, moves: Moves, task: int) ->
     for rank in range(min(moves.neighbours, neighbours.shape[1])):
         other = neighbours[task, rank]
         for index in range(state.first_visit[other], state.first_visit[other + 1]):
-            is_new = _is_unsearched(state, moves, index)
-            listed = _add_if(state, listed, state.visits[index].prev, is_new)
+            is_new = _is_unsearched(state, moves, unsigned(index))
+            listed = _add_if(state, listed, state.visits[unsigned(index)].prev, is_new)
     return listed
 
 
@@ -44,7 +45,7 @@ def list_passing(
     route_count = len(state.routes)
     route = below(random, route_count)
     for _ in range(min(moves.other_routes, route_count)):
-        route = route + 1 if route + 1 < route_count else 0
+        route = unsigned(route + 1 if route + 1 < route_count else 0)
         has_room = room_on(tasks, state.routes[route]) >= amount
         is_intact = (state.routes[route].size > 0) & (not state.route_changed[route])
         listed = _add_if(state, listed, state.visits[route].prev, has_room & is_intact)

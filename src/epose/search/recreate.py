@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epose.jit import helper, inline
+from epose.jit import helper, inline, signed
 from epose.search.evaluators import by_evaluator, with_rules
 from epose.search.parameters import Moves
 from epose.search.routes import Routes
@@ -29,7 +29,8 @@ def recreate(
         while state.owed[task] >= 0:
             if state.ledger.value > threshold:
                 return False
-            _put_back(tasks, neighbours, state, moves, random, task, threshold - state.ledger.value)
+            affordable = threshold - state.ledger.value
+            _put_back(tasks, neighbours, state, moves, random, signed(task), affordable)
     return state.ledger.value <= threshold
 
 

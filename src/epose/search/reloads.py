@@ -6,7 +6,8 @@ from epose.jit import helper, inline, signed, unsigned
 from epose.search.edits import insert, remove
 from epose.search.evaluators import route_value
 from epose.search.routes import Routes, free_visit
-from epose.search.segments import joined, try_next, work_out_around
+from epose.search.segment_upkeep import try_next, work_out_around
+from epose.search.segments import joined
 from epose.tasks.definition import Tasks
 from epose.tasks.distances import distance
 from epose.tasks.random import uniform

@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.jit import helper
+from epose.jit import by_reference, helper
 from epose.search.directions import TURNS
 from epose.search.edits import revalue
-from epose.search.evaluators import retotal
 from epose.search.routes import Routes, connect
+from epose.search.ruled_totals import retotal
 from epose.tasks.definition import Tasks
 
 # Totals from the depot up to and including a visit.
 PREFIX = np.dtype([("place", np.int64), ("load", np.int64), ("length", np.float64)])
 
 
+@by_reference
 class Scratch(NamedTuple):
     prefixes: np.ndarray  # PREFIX, per visit
     order: np.ndarray  # visits, while routes are being rewritten

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, inline
+from epose.jit import by_reference, helper, inline, unsigned
 from epose.tasks.definition import DEPOT, Plan, Tasks
 from epose.tasks.distances import distance
 
@@ -41,6 +41,7 @@ LEDGER = np.dtype(
         # To balance routes: durations above the ceiling have a price, and the longest a weight.
         *((name, np.float64) for name in ("ceiling", "ceiling_penalty", "longest_weight")),
         *((name, np.float64) for name in ("longest", "best_longest")),
+        *((name, np.float64) for name in ("shown_cost", "best_shown_cost")),  # with rules only
         ("prize_factor", np.float64),  # this iteration overrates optional jobs so much
         ("opens_route", np.int64),  # and gives its first job a vehicle of its own, if 1
         *((name, np.int64) for name in ("overloaded", "overlong", "late")),  # accepted routes
@@ -52,6 +53,7 @@ LEDGER = np.dtype(
 STRETCH = np.dtype([("start", np.uint32), ("count", np.uint32)])
 
 
+@by_reference
 class Routes(NamedTuple):
     visits: np.ndarray  # VISIT
     routes: np.ndarray  # ROUTE or RULED_ROUTE
@@ -95,7 +97,7 @@ def empty_routes(tasks: Tasks, route_count: int, start: Plan) -> Routes:
         np.zeros(16 * count + 64, np.uint32),
         np.zeros(route_count, np.uint32),
         np.zeros(route_count, bool),
-        np.zeros(2 * len(parts), np.int64),  # a site can be removed again after the recreate
+        np.zeros(2 * len(parts), np.uint32),  # a site can be removed again after the recreate
         np.full(len(parts), -1),
         np.zeros(MAX_STRINGS, np.uint32),
         np.zeros(2 * count + MAX_STRINGS, STRETCH),
@@ -119,7 +121,7 @@ def connect(tasks: Tasks, state: Routes, before: int, after: int) -> float:
 
 @inline
 def note_visit(state: Routes, index: int) -> None:
-    state.changed_visits[state.ledger.changed_visits] = index
+    state.changed_visits[unsigned(state.ledger.changed_visits)] = index
     state.ledger.changed_visits += 1
 
 

@@ -45,9 +45,8 @@ class RuledAnnealer(Annealer):
                 self.ledger[name] = usual * _HARD_PENALTY
 
     def figures(self) -> tuple[float, float]:
-        best = self.best_cost - self.problem.longest_weight * self.ledger["best_longest"]
-        required = self.tasks.rules.required_prize
-        return self.cost % required, best % required if best < np.inf else best
+        best = self.ledger["best_shown_cost"] if self.best_cost < np.inf else np.inf
+        return self.ledger["shown_cost"], best
 
     def follow(self, progress: float, stage: float) -> None:
         self.has_served_all |= bool(self.best_cost < self.tasks.rules.required_prize)

@@ -11,7 +11,8 @@ from epose.search.parameters import Moves
 from epose.search.positions import add_stretch, list_all, list_near, list_passing
 from epose.search.reloads import add_reload
 from epose.search.routes import Routes, spare_route
-from epose.search.segments import extend, joined, trial_slot, try_next, work_out
+from epose.search.segment_upkeep import trial_slot, try_next, work_out
+from epose.search.segments import extend, joined
 from epose.search.vehicles import is_free, set_vehicle
 from epose.tasks.definition import Tasks, distance_to
 from epose.tasks.distances import distance
@@ -148,10 +149,8 @@ def _cheapest(
                 if bound >= best.price or uniform(random) < blink:
                     continue
                 extend(tasks, state.segments.heads, kind, before, trial, arc, True)
-                totals, present = (
-                    joined(tasks, state, kind, trial, visit.next),
-                    route_value(tasks, ledger, route),
-                )
+                totals = joined(tasks, state, kind, trial, visit.next)
+                present = route_value(tasks, ledger, route)
                 price = route_value(tasks, ledger, totals) - present
                 if price < best.price:
                     best = Offer(price, signed(before), arc, 0, False)
@@ -193,9 +192,8 @@ def _with_reload(
             detour += distance(tasks.distances, tasks.exit[second], following)
             bound = rules.vehicles[kind].distance_cost * detour + rules.assignment[kind, site]
             if bound < best.price:
-                head = try_next(
-                    tasks, state, kind, try_next(tasks, state, kind, before, first), second
-                )
+                head = try_next(tasks, state, kind, before, first)
+                head = try_next(tasks, state, kind, head, second)
                 totals = joined(tasks, state, kind, head, visit.next)
                 price = route_value(tasks, state.ledger, totals) - present
                 if price < best.price:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from epose.search.annealer import FleetProblem
 from epose.search.construction import greedy_plan
+from epose.search.fleet_problem import FleetProblem
 from epose.tasks.definition import Plan, Tasks
 from epose.tasks.neighbours import has_shortcuts, nearest_tasks, typical_gap
 from epose.tasks.plans import route_slices

@@ -64,10 +64,8 @@ def _shortest_per_node(
         gap, rank = distance(distances, node, other), count - 1
         if gap < reach[node, rank] and other != node and other not in candidates[node]:
             while rank and gap < reach[node, rank - 1]:
-                candidates[node, rank], reach[node, rank] = (
-                    candidates[node, rank - 1],
-                    reach[node, rank - 1],
-                )
+                candidates[node, rank] = candidates[node, rank - 1]
+                reach[node, rank] = reach[node, rank - 1]
                 rank -= 1
             candidates[node, rank], reach[node, rank] = other, gap
     return candidates, reach
@@ -79,9 +77,8 @@ class TourRun:
         self.random = random_state(generator)
         self.best_order = np.zeros(len(problem.tasks.demand), np.int32)
         self.best_cost = np.inf
-        self.chunk = (
-            100 if len(self.best_order) < 20_000 else 10
-        )  # kicks between looks at the clock
+        # Kicks between looks at the clock.
+        self.chunk = 100 if len(self.best_order) < 20_000 else 10
         self.adopt(problem.start)
 
     @property

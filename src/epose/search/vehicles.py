@@ -6,7 +6,8 @@ from epose.jit import helper, inline, signed, unsigned
 from epose.search.edits import adjust_route
 from epose.search.evaluators import route_value
 from epose.search.routes import Routes, connect, note_visit
-from epose.search.segments import joined, try_vehicle, try_visits
+from epose.search.segment_upkeep import try_vehicle, try_visits
+from epose.search.segments import joined
 from epose.tasks.definition import Tasks
 from epose.tasks.distances import distance
 

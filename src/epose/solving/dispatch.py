@@ -87,7 +87,7 @@ class Solver:
             share = budget.seconds and _POLICY_SHARE * budget.seconds
             start = self._decode(tasks, Budget(share), Tracker())
         runs = prepare_runs(self.instance, tasks, self.seed, self.threads, start)
-        return search(runs, budget, self.tracker, self.has_fallback)
+        return search(runs, budget, self.tracker, tasks.no_way if self.has_fallback else None)
 
     def _decode(self, tasks: Tasks, budget: Budget, tracker: Tracker) -> Plan:
         from epose.policy.planning import policy_plans

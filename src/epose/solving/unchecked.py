@@ -10,6 +10,7 @@ from epose.problem.plain_rules import rules_of
 from epose.problem.solution import Route, Solution
 from epose.solving.dispatch import Solver
 from epose.solving.warm_up import prepared_ruled_tasks, prepared_tasks
+from epose.tasks.addresses import by_address
 from epose.tasks.plans import plan_to_solution
 from epose.tasks.ruled_translation import Translation
 
@@ -64,11 +65,10 @@ def _orders_by_address(instance: Instance) -> list[np.ndarray]:
     ):
         return []
     nodes = np.roll(np.arange(instance.size), -instance.depot)
-    nodes = nodes[np.lexsort(instance.points[nodes].T)]
-    firsts = np.flatnonzero(np.diff(instance.points[nodes], axis=0).any(axis=1)) + 1
-    if len(firsts) + 1 == instance.size or instance.max_length:
+    order, firsts = by_address(instance.points[nodes])
+    if len(firsts) == instance.size or instance.max_length:
         return []
-    return sorted(np.split(nodes, firsts), key=lambda group: group[0] != instance.depot)
+    return sorted(np.split(nodes[order], firsts[1:]), key=lambda group: group[0] != instance.depot)
 
 
 def _tour_of_addresses(solver: Solver, orders: list[np.ndarray]) -> Solution:

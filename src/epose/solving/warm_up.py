@@ -22,26 +22,24 @@ from epose.tracking import Tracker
 
 def prepared_tasks(instance: Instance, method: str, budget: Budget) -> Tasks:
     """The instance's tasks, with the kernels that `method` needs for them in memory."""
-    with announcing_compilation():
-        _prepare_network(instance, budget)
-        tasks = tasks_of(instance)
-        with budget.loading():
-            _load_kernels(method, instance.problem == "tsp", _matrix_type(tasks))
+    _prepare_network(instance, budget)
+    tasks = tasks_of(instance)
+    with budget.loading():
+        _load_kernels(method, instance.problem == "tsp", _matrix_type(tasks))
     return tasks
 
 
 def prepared_ruled_tasks(translation: Translation, budget: Budget) -> Tasks:
-    with announcing_compilation():
-        _prepare_network(translation.instance, budget)
-        tasks = translation.tasks()
-        with budget.loading():
-            _load_ruled_kernels(_matrix_type(tasks))
+    _prepare_network(translation.instance, budget)
+    tasks = translation.tasks()
+    with budget.loading(), announcing_compilation("the search with rules", functions=124):
+        _load_ruled_kernels(_matrix_type(tasks))
     return tasks
 
 
 def _prepare_network(instance: Instance, budget: Budget) -> None:
     if isinstance(instance, ArcInstance):
-        with budget.loading():
+        with budget.loading(), announcing_compilation("the shortest paths", functions=4):
             _load_shortest_paths()
 
 
@@ -62,10 +60,14 @@ def _load_kernels(method: str, is_tour: bool, matrix_type: np.dtype | None) -> N
     toy = _toy(is_tour)
     tasks = _with_distances(tasks_of(toy), matrix_type)
     if method == "policy":
-        total_cost(tasks, np.zeros(1, np.int64))
-        return
-    method, iterations = (method, 2) if method in SAHID_METHODS else ("search", 200)
-    Solver(toy, method, Budget(iterations=iterations), Tracker()).run(tasks, 0)
+        with announcing_compilation("the costing of routes", functions=4):
+            total_cost(tasks, np.zeros(1, np.int64))
+    elif method in SAHID_METHODS:
+        with announcing_compilation("SAHiD", functions=27):
+            Solver(toy, method, Budget(iterations=2), Tracker()).run(tasks, 0)
+    else:
+        with announcing_compilation("the search", functions=31 if is_tour else 71):
+            Solver(toy, "search", Budget(iterations=200), Tracker()).run(tasks, 0)
 
 
 @cache

@@ -20,6 +20,7 @@ class Budget:
     started: float = field(default_factory=time.perf_counter)
     interrupted: bool = False
     loading_allowance: float = 0.0  # seconds
+    iterations_spent: int = 0  # by a search that gave up; the next one counts on from there
 
     def __post_init__(self) -> None:
         require(

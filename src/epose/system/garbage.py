@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 @contextmanager
 def no_garbage_collection() -> Iterator[None]:
-    """A city or a long table is millions of small objects and no garbage.
+    """For work that makes millions of small objects and keeps them, such as reading a city.
 
-    Looking for it took 21% of the time to read a map.
+    Looking for garbage among them takes a fifth of the time.
     """
     was_enabled = gc.isenabled()
     gc.disable()

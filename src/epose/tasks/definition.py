@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from epose.jit import inline
+from epose.jit import by_reference, inline
 from epose.problem.checker import LENGTH_TOLERANCE
 from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.tasks.distances import Distances, Points, distance, matrix_from_rows, priced_out
@@ -23,6 +23,7 @@ _REORDER_FROM = 200
 _BLOCK_ROWS = 128
 
 
+@by_reference
 class Tasks(NamedTuple):
     distances: Distances
     entry: np.ndarray  # (2T,) uint32 location

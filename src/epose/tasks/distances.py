@@ -3,13 +3,13 @@
 Kernels are compiled for the kind that they meet: a test at each lookup would slow them by a third.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, cast
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numba.extending import overload
 
+from epose.jit import by_type, inline
 from epose.problem.distance_metrics import offset_length
 
 # Above this many locations, halving the memory is worth float32's rounding.
@@ -50,16 +50,12 @@ def _fits_float32(values: np.ndarray) -> bool:
     return np.array_equal(values, values.astype(np.float32))
 
 
-def distance(distances: Distances, origin: int, target: int) -> float:
-    if isinstance(distances, Points):
-        return _between_points(distances, origin, target)
-    return _in_matrix(distances, origin, target)
-
-
+@inline
 def _in_matrix(distances: Any, origin: int, target: int) -> float:
     return np.float64(distances[np.uint32(origin), np.uint32(target)])
 
 
+@inline
 def _between_points(distances: Any, origin: int, target: int) -> float:
     coords, one, other = distances.coords, np.uint32(origin), np.uint32(target)
     dx, dy = coords[one, 0] - coords[other, 0], coords[one, 1] - coords[other, 1]
@@ -67,6 +63,4 @@ def _between_points(distances: Any, origin: int, target: int) -> float:
     return 0.0 if (one == other) | (other == distances.nowhere) else length
 
 
-@overload(distance, jit_options=cast(Any, {"forceinline": True, "_nrt": False}), strict=False)
-def _compiled_distance(distances: Any, origin: Any, target: Any) -> Callable:
-    return _in_matrix if isinstance(distances, types.Array) else _between_points
+distance = by_type(lambda kind: isinstance(kind, types.Array), _in_matrix, _between_points)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from epose.jit import inline, kernel
+from epose.tasks.addresses import by_address
 from epose.tasks.definition import Tasks, link
 from epose.tasks.distances import Points
 
@@ -22,8 +23,7 @@ def nearest_tasks(tasks: Tasks, among: np.ndarray, count: int) -> np.ndarray:
     if not count:
         return np.zeros((len(among), 0), np.uint32)
     points = tasks.distances.coords[tasks.entry[2 * among]]
-    order = np.lexsort(points.T)
-    firsts = np.flatnonzero(np.diff(points[order], axis=0, prepend=np.nan).any(axis=1))
+    order, firsts = by_address(points)
     if len(firsts) == len(among):
         return among[KDTree(points).query(points, count + 1)[1][:, 1:]].astype(np.uint32)
     addresses = points[order[firsts]]

@@ -15,9 +15,10 @@ from epose.tasks.ruled_ground import Ground, ground_of
 from epose.tasks.task_rules import TASK, VEHICLE, TaskRules
 
 _UNEMPTIED = 100  # mean loads, so that skipping the last unloading does not pay
-_NO_WAY_HEADROOM = 200
 _URGENCY_BASE = 4.0
-_BALANCE_HEADROOM = 1e6  # lets required work outweigh the longest duration, as that does the cost
+# Annealing compares single numbers, so dropping required work must cost more than any of these.
+_NO_WAY_HEADROOM = 200  # legs with no road, with their penalties
+_BALANCE_HEADROOM = 1e6  # times the cost, for the weight and the surcharges of long durations
 
 
 class Kind(NamedTuple):
@@ -58,6 +59,7 @@ class Translation:
         mean_loads = np.maximum(loads[1 : self.first_site].max(axis=2).mean(axis=0), 1)
         vehicles = self._vehicles(ground, mean_loads[0])
         work, required_prize = self._work(ground, vehicles)
+        prizes = rules.prizes[self.jobs]
         return Tasks(
             distances=ground.distances,
             entry=np.concatenate([[0, 0], ground.entry, sites]).astype(np.uint32),
@@ -87,6 +89,7 @@ class Translation:
                 has_release=bool(work["release"].max() > vehicles["earliest"].min()),
                 balance=bool(rules.balance),
                 required_prize=required_prize,
+                shown_prizes=self._per_task(np.where(prizes < np.inf, prizes, 0.0)),
             ),
         )
 

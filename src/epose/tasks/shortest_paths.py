@@ -76,8 +76,9 @@ def _settle(
     """Fill `labels` (nodes, lanes) with the distance from each lane's source."""
     labels[:] = np.inf
     queued_at, scans = np.full(len(labels), np.inf), np.zeros(len(labels), np.int32)
-    queue = [(0.0, source) for source in np.unique(sources)]
+    queue = [(0.0, sources[0])]  # a source that is queued twice is still scanned once
     for lane, source in enumerate(sources):
+        heapq.heappush(queue, (0.0, source))
         labels[source, lane] = queued_at[source] = 0.0
     own = np.empty(_LANES)
     while queue:

@@ -43,6 +43,7 @@ class TaskRules(NamedTuple):
     has_release: bool
     balance: bool
     required_prize: float  # a plan that costs this much has left required work out
+    shown_prizes: np.ndarray  # (T,) as the user gave them; 0 for required work
 
 
 class Leg(NamedTuple):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from rich.console import Console
 from rich.progress import (
     BarColumn,
     Progress,
@@ -12,6 +11,7 @@ from rich.progress import (
 )
 from rich.table import Column
 
+from epose.system.console import error_console
 from epose.tracking.callbacks import Callback, Record
 
 
@@ -25,7 +25,7 @@ class ProgressBar(Callback):
         self.latest: Record = {}
 
     def on_start(self) -> None:
-        console = Console(stderr=True)
+        console = error_console()
         self.bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(bar_width=10),

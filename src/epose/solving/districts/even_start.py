@@ -27,7 +27,7 @@ def shared_if_better(plan: StreetPlan, tours: list[np.ndarray], budget: Budget) 
     rules = plan.rules
     if sum(1 + int((run.calls < 0).sum()) for run in plan.runs) < 2:
         return plan
-    with announcing_compilation(), budget.loading():
+    with announcing_compilation("the sharing of streets", functions=6), budget.loading():
         _load_kernels()
     if np.isfinite(rules.closes[tours[-1] // 2]).any():
         return plan

@@ -71,7 +71,7 @@ def street_solution(solver: Solver) -> Solution:
     instance, budget = solver.instance, solver.budget
     assert isinstance(instance, ArcInstance)
     rules = _with_crews_priced(instance)
-    with announcing_compilation(), budget.loading():
+    with announcing_compilation("the postman's tours", functions=2), budget.loading():
         _load_kernels()
     if budget.is_open:
         budget.seconds = budget.elapsed + default_seconds(instance)

@@ -1,14 +1,23 @@
 """Numba pipelines that optimise the helpers only inside the kernels that call them.
 
 Numba optimises each function together with all that it calls and makes machine code of the whole,
-at every level of a call tree. Leaving that to the kernel at the top took the search with rules from
-95 to 45 s of compiling. These are Numba's internals, so its version is capped.
+at every level of a call tree. Leaving that to the kernel at the top halves the time to compile.
+These are Numba's internals, so its version is capped.
 """
 
 from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+
+# Numba's passes for what helpers do not use.
+_NEEDLESS = {
+    *("with_lifting", "inline_closure_likes", "make_function_op_code_to_jit_function"),
+    *("rewrite_semantic_constants", "dead_branch_prune", "Rewrite dynamic raises"),
+    *("inline_inlinables", "find_literally", "literal_unroll", "LiteralPropagation"),
+    *("nopython_rewrites", "inline_overloads", "annotate_types"),
+    "ir_legalization",  # marks where to release references, and helpers count none
+}
 
 
 class _Unfinished(JITCodeLibrary):
@@ -19,7 +28,13 @@ class _Unfinished(JITCodeLibrary):
         self._finalized = True
 
 
-class LinkedOnly(Compiler):
+class HelperPipeline(Compiler):
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _NEEDLESS]
+        pipeline.finalize()
+        return [pipeline]
+
     def compile_extra(self, func: Any) -> Any:
         state = self.state
         state.flags.no_compile = True
@@ -39,8 +54,8 @@ class _Closed(JITCodeLibrary):
         super()._optimize_final_module()
 
 
-class OwningHelpers(Compiler):
-    """For kernels. With their helpers private, calls pass only the arguments that are used."""
+class KernelPipeline(Compiler):
+    """With a kernel's helpers private, calls pass only the arguments that are used."""
 
     def compile_extra(self, func: Any) -> Any:
         self.state.library = _Closed(self.state.targetctx.codegen(), func.__qualname__)
