@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import yaml
@@ -92,3 +93,15 @@ def test_a_resumed_run_keeps_its_ranks_but_never_reruns_a_script_unasked(machine
     assert ranks(saved=chosen) == ranks("trainer.max_steps=9", saved=chosen) == 4
     assert [ranks(saved=saved, is_command=False) for saved in (chosen, asked)] == [1, 4]
     assert ranks("devices=2", saved=chosen, is_command=False) == 2
+
+
+@pytest.mark.parametrize(
+    ("argv", "expected"),
+    [(["epose", "train", "seed=1"], True), (["train.py", "seed=1"], True), (["own.py"], False)],
+)
+def test_only_a_program_that_does_nothing_else_may_start_ranks(argv, expected, cli, monkeypatch):
+    monkeypatch.setattr("sys.argv", argv)
+    monkeypatch.setattr("sys.gettrace", lambda: None)  # as under a coverage tool
+    with mock.patch("epose.lit_models.training.train", return_value=None) as train:
+        cli("train", "seed=1")
+    assert train.call_args.kwargs == {"is_command": expected}

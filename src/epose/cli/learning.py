@@ -1,5 +1,6 @@
 """The commands that train and test policies."""
 
+import sys
 import textwrap
 from pathlib import Path
 from typing import Annotated
@@ -40,7 +41,7 @@ def train(overrides: Overrides = None, show_help: Help = False) -> None:
     from epose.lit_models import training
     from epose.tracking import CsvLog
 
-    if folder := training.train(overrides or [], is_command=True):
+    if folder := training.train(overrides or [], is_command=_is_whole_program(overrides or [])):
         log = folder / "metrics.csv"
         records = CsvLog.read(log) if log.exists() else []
         for last in [record for record in records if "val_length" in record][-1:]:
@@ -51,6 +52,12 @@ def train(overrides: Overrides = None, show_help: Help = False) -> None:
                 f"greedy validation length {last['val_length']:.4f}{gap}"
             )
         print(f"Checkpoints, metrics.csv and convergence.png are in {folder}")
+
+
+def _is_whole_program(words: list[str]) -> bool:
+    """And not a call from a script, a notebook, a debugger or a profiler."""
+    is_hosted = hasattr(sys, "ps1") or sys.gettrace() or sys.getprofile()
+    return sys.argv[1:] in (words, ["train", *words]) and not is_hosted
 
 
 def evaluate(overrides: Overrides = None, show_help: Help = False) -> None:
@@ -115,10 +122,15 @@ def sweep(
 
 def paper(
     overrides: Overrides = None,
-    instances: Annotated[int | None, typer.Option(min=1, help="To train each run on.")] = None,
-    time: Annotated[str | None, typer.Option(help="Or time per run, such as 10min.")] = None,
+    instances: Annotated[
+        int | None, typer.Option(min=1, help="The budget of each run, in instances.")
+    ] = None,
+    time: Annotated[str | None, typer.Option(help="Or in time, such as 10min.")] = None,
     methods: Annotated[
-        str, typer.Option(help="Some of attention_model,pomo,errl,fixed_entropy,epose,default.")
+        str,
+        typer.Option(
+            help="Such as errl,epose. The others: attention_model, pomo, fixed_entropy, default."
+        ),
     ] = "",
     problems: Annotated[str, typer.Option(help="Some of tsp,cvrp,sdvrp.")] = "",
     sizes: Annotated[str, typer.Option(help="Such as 20,50. Default: the paper's.")] = "",
@@ -129,7 +141,7 @@ def paper(
     sampling_count: Annotated[
         int | None, typer.Option(min=1, help="Test instances for sampling. Default: --count.")
     ] = None,
-    samples: Annotated[int, typer.Option(min=1, max=100_000, help="Per instance.")] = 1280,
+    samples: Annotated[int, typer.Option(min=1, max=100_000, help="Tours per instance.")] = 1280,
     out_dir: Path = Path("runs/paper"),
     jobs: Annotated[int, typer.Option(min=1, help="Runs at a time.")] = 1,
 ) -> None:
@@ -217,7 +229,8 @@ def _show_settings(command: str) -> None:
         names = sorted(
             path.name.removesuffix(".yaml") for path in (folder / "experiment").iterdir()
         )
-        print(f"experiment: null  # {', '.join(names)}")
+        first, rest = "experiment: null  # ", " " * 18 + "# "
+        print(textwrap.fill(", ".join(names), 100, initial_indent=first, subsequent_indent=rest))
         print("tuned_for: auto   # cpu or gpu, which changes some defaults; --cfg job shows them")
         for group in ("data", "policy", "model", "trainer"):
             text = (folder / group / "default.yaml").read_text("utf-8")
