@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 import epose
+from epose.problem.checker import checking_seconds
 from epose.search.annealer import Annealer
 from epose.search.engine import prepare_ruled_runs, search
+from epose.solving.dispatch import Solver
+from epose.solving.unchecked import unchecked_solution
 from epose.system.budget import Budget
 from epose.tasks.definition import tasks_of
 from epose.tasks.distances import Points
@@ -194,3 +197,16 @@ def test_the_history_shows_the_true_cost_where_prizes_are_lost(balance):
     result = epose.solve(instance, iterations=1000)
     assert len(result.unserved) >= 2
     assert result.history[-1]["best"] == pytest.approx(result.cost, rel=1e-12)
+
+
+@pytest.mark.parametrize("rules", [{}, {"windows": [(0, 99)] * 201, "speed": 1}])
+def test_time_is_kept_to_check_the_routes_that_a_length_limit_forces(rules):
+    places = np.exp(2j * np.pi * np.arange(200) / 200)
+    points = np.vstack([[0, 0], np.column_stack([places.real, places.imag])])
+    instance = epose.from_coordinates(
+        points, [0] + [1] * 200, capacity=200, max_length=2.01, **rules
+    )
+    solver = Solver(instance, "search", Budget(seconds=999, iterations=0), Tracker())
+    assert len(unchecked_solution(solver).routes) == 200
+    kept = 999 - solver.budget.seconds
+    assert 0 < kept == pytest.approx(checking_seconds(instance, 200) - checking_seconds(instance))

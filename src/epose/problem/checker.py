@@ -172,9 +172,9 @@ def _unserved(driver: Driver, jobs: np.ndarray, plans: list[Itinerary]) -> list[
     return found
 
 
-def checking_seconds(instance: Instance) -> float:
+def checking_seconds(instance: Instance, least_routes: int = 0) -> float:
     """About how long `check` will take."""
-    routes = instance.loads.demand.sum() / max(instance.loads.capacity, 1)
+    routes = max(least_routes, instance.loads.demand.sum() / max(instance.loads.capacity, 1))
     if instance.rules is not None:  # windows make routes shorter than their loads would
         routes = max(routes, min(instance.size / 10, len(instance.rules.vehicle_types)))
     per_job = 3e-5 if isinstance(instance, ArcInstance) else 3e-6

@@ -1,11 +1,13 @@
 """Running the chosen method on an instance's tasks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from epose.carp.sahid_settings import SahidSettings
+from epose.problem.checker import checking_seconds
 from epose.problem.instance import Instance, NodeInstance
 from epose.solving.methods import SAHID_METHODS
 from epose.system.budget import Budget
@@ -39,11 +41,11 @@ class Solver:
         return plan
 
     def run_under_rules(self, tasks: Tasks, given: Plan, keeps_given: bool) -> Plan:
-        from epose.search.engine import prepare_ruled_runs, search
+        from epose.search.engine import prepare_ruled_runs
 
         self._close_budget()
         runs = prepare_ruled_runs(tasks, given, keeps_given, self.seed, self.threads)
-        plan = search(runs, self.budget, self.tracker)
+        plan = self._improve(runs)
         assert plan is not None  # it starts from a feasible one
         return plan
 
@@ -79,7 +81,7 @@ class Solver:
         return plan if longest_route(tasks, plan.arcs) <= tasks.max_length else None
 
     def _search(self, tasks: Tasks) -> Plan | None:
-        from epose.search.engine import prepare_runs, search
+        from epose.search.engine import prepare_runs
 
         self._close_budget()
         budget, start = self.budget, None
@@ -87,7 +89,17 @@ class Solver:
             share = budget.seconds and _POLICY_SHARE * budget.seconds
             start = self._decode(tasks, Budget(share), Tracker())
         runs = prepare_runs(self.instance, tasks, self.seed, self.threads, start)
-        return search(runs, budget, self.tracker, tasks.no_way if self.has_fallback else None)
+        return self._improve(runs, tasks.no_way if self.has_fallback else None)
+
+    def _improve(self, runs: Sequence[Any], hopeless: float | None = None) -> Plan | None:
+        from epose.search.engine import search
+
+        # Only a first plan shows how many routes the limits force, and each takes time to check.
+        routes = int((runs[0].working().arcs == DEPOT).sum())
+        self.budget.keep_back(
+            checking_seconds(self.instance, routes) - checking_seconds(self.instance)
+        )
+        return search(runs, self.budget, self.tracker, hopeless)
 
     def _decode(self, tasks: Tasks, budget: Budget, tracker: Tracker) -> Plan:
         from epose.policy.planning import policy_plans
