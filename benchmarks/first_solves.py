@@ -21,6 +21,7 @@ KINDS = {
     "tour": lambda: [EXAMPLES / "holes.tsp"],
     "fleet": lambda: [EXAMPLES / "shops.vrp"],
     "large-fleet": lambda: [input_file("fleet.vrp", 2000)],
+    "loads-that-do-not-pack": lambda: [unpackable_loads(), "--capacity", "10", "--vehicles", "2"],
     "windows": lambda: [EXAMPLES / "windows.vrp"],
     "large-day": lambda: [input_file("day.xlsx", 2000), "--speed", "20"],
     "day-on-a-map": lambda: [EXAMPLES / "day" / "orders.xlsx", "--map", VILLAGE],
@@ -31,10 +32,19 @@ KINDS = {
 }
 
 
+def unpackable_loads() -> Path:
+    """The plain search gives up on these, so the one with rules is compiled as well."""
+    path = Path("loads.csv")
+    path.write_text("id,x,y,demand\ndepot,0,0,0\na,1,2,6\nb,3,1,6\nc,2,5,6\n")
+    return path
+
+
 def seconds_to_solve(arguments: list, cache: str) -> float:
     command = [sys.executable, "-m", "epose", "solve", *arguments, "--iterations", "100"]
     environment, started = os.environ | {"NUMBA_CACHE_DIR": cache}, time.perf_counter()
-    subprocess.run(command, env=environment, check=True, capture_output=True)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if not done.stdout:  # the status says less, since it is 1 for a partial plan
+        sys.exit(done.stderr)
     return time.perf_counter() - started
 
 

@@ -25,7 +25,7 @@ _KERNEL: dict[str, Any] = {
     "error_model": "numpy",
     "pipeline_class": KernelPipeline,
 }
-_HELPER = _KERNEL | {
+_HELPER: dict[str, Any] = _KERNEL | {
     "no_cpython_wrapper": True,
     "pipeline_class": HelperPipeline,
     # Reference counting of array arguments would cost more than the work in these functions.

@@ -5,7 +5,7 @@ every call. Most of the code that it then compiles only unpacks and repacks them
 """
 
 import hashlib
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import types
@@ -57,7 +57,7 @@ class _Pointer(models.PrimitiveModel):
 class _Fields(AttributeTemplate):
     key = Reference
 
-    def generic_resolve(self, kind: Reference, name: str) -> Any:
+    def generic_resolve(self, kind: Reference, name: str) -> Any:  # type: ignore[override]
         return kind.field_type(name) if name in kind.target.fields else None
 
 
@@ -72,12 +72,12 @@ def _read_field(context: Any, builder: Any, kind: Reference, pointer: Any, name:
     # Without an owner, the array's references are not counted.
     model = context.data_model_manager[field]
     array = ir.Constant(model.get_value_type(), None)
-    parts = [[model.get_field_position(part)] for part in ("nitems", "itemsize", "data")]
+    paths = [[model.get_field_position(part)] for part in ("nitems", "itemsize", "data")]
     for part in ("shape", "strides"):
-        parts += [[model.get_field_position(part), axis] for axis in range(field.ndim)]
-    for part in parts:
-        value = _load_constant(builder, cgutils.gep_inbounds(builder, address, 0, *part))
-        array = builder.insert_value(array, value, part)
+        paths += [[model.get_field_position(part), axis] for axis in range(field.ndim)]
+    for path in paths:
+        value = _load_constant(builder, cgutils.gep_inbounds(builder, address, 0, *path))
+        array = builder.insert_value(array, value, path)
     return array
 
 
@@ -101,7 +101,7 @@ def _fill(address: Any, kind: Any, value: Any, python: Any) -> None:
     """The caller's tuple keeps all that it holds alive until the kernel returns."""
     builder = python.builder
     if isinstance(kind, types.BaseNamedTuple):
-        for position, field in enumerate(kind):
+        for position, field in enumerate(cast(Any, kind)):
             inner = cgutils.gep_inbounds(builder, address, 0, position)
             _fill(inner, field, python.tuple_getitem(value, position), python)
     elif isinstance(kind, types.Array):
