@@ -1,212 +1,165 @@
-"""Time each feature from Python and from the command line: small, large, and ten times that.
+"""Time each feature from the command line and from Python: small, large, and ten times that.
 
-    python benchmarks/interfaces.py [--only REGEX] [--columns 0 1] [--cpu]
+    python benchmarks/interfaces.py [--only REGEX] [--sizes small large] [--again] [--cpu]
 
-A cell is "size: Python seconds / command seconds, the command's peak memory". Python calls run
-with the libraries loaded; a command pays for starting up, and reads and solves before it writes.
-A cell that had to compile is run again.
+It adds to docs/interface-times.csv the runs that are missing there or that failed, so it resumes
+where it stopped, and then rewrites the summary in docs/benchmarks.md. It needs Linux.
 """
 
 import argparse
-import itertools
+import csv
+import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import chdir
-from functools import cache, partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from inputs import FORMATS, input_file, options_of
+from features import FEATURES, Feature
+from inputs import WRITERS, input_file
+from stopwatch import FIRST_PLAN
 
-import epose
+from epose.system.files import write_text
+from epose.system.text import markdown_table
 
-LIMITS = (1, 5, 15)  # seconds, by column
-SWEEP = "method: grid\nparameters: {trainer.max_steps: {value: 2}}"
-# Linux hands a parent's peak memory down to its children, so a small process starts the command.
-LAUNCHER = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-"""
-_folders = (f"run-{number}" for number in itertools.count())
+DOCS = Path(__file__).parents[1] / "docs"
+SIZES = ("small", "large", "ten times")
+LIMITS = (0.5, 1, 3)  # seconds, by size
+PATIENCE = 180  # seconds, after which a command is given up
+WHOLE, DONE = "whole command", "done"
+COLUMNS = ("Feature", "Size", "Input", "Step", "Seconds", "Peak MB", "Outcome", "Command")
+_SUMMARY = re.compile(r"(?<=<!-- summary -->\n).*?(?=<!-- end of summary -->)", re.DOTALL)
 
-
-class Calls(NamedTuple):
-    python: Callable[[], Any] | None
-    command: list[Any]
+Row = dict[str, str]
 
 
-class Feature(NamedTuple):
-    name: str
-    sizes: tuple[int, ...]
-    prepare: Callable[[int, int], Calls]  # given the size and the column
+def measured(feature: Feature, size: str, inputs: Path, clock: str) -> list[Row]:
+    """For each command, a row for all of it and one for each of its steps."""
+    count, limit = feature.counts[SIZES.index(size)], LIMITS[SIZES.index(size)]
+    rows, has_compiled = [], False
+    with tempfile.TemporaryDirectory() as folder:
+        for command in feature.commands:
+            command = command.replace("{count}", str(count)).replace("{limit}", str(limit))
+            words = [_with_input(word, count, inputs) for word in command.split()]
+            found = _timed(words, Path(folder), clock)
+            has_compiled |= found["compiled"]
+            shown = command if words[0] == "python" else f"epose {command}"
+            for step, seconds in found["steps"].items():
+                peak = found["peak"] if step == WHOLE else ""
+                cells = f"{count:,} {feature.unit}", step, f"{seconds:.2f}", peak, found["outcome"]
+                values = map(str, (feature.name, size, *cells, shown))
+                rows.append(dict(zip(COLUMNS, values, strict=True)))
+    if has_compiled:  # only a first run does, unless there is no cache
+        print("It had to compile, so it runs again.", flush=True)
+        return measured(feature, size, inputs, clock)
+    return rows
 
 
-def arguments(name: str, size: int, **options: Any) -> list[Any]:
-    given = options_of(name, size) | options
-    return [input_file(name, size), *(f"--{k.replace('_', '-')}={v}" for k, v in given.items())]
+def _with_input(word: str, count: int, inputs: Path) -> str:
+    before, _, name = word.removesuffix("}").partition("{")
+    return f"{before}{input_file(name, count, inputs)}" if name in WRITERS else word
 
 
-def read(name: str, size: int, **options: Any) -> Any:
-    return epose.read(input_file(name, size), **options_of(name, size), **options)
+def _timed(words: list[str], folder: Path, clock: str) -> dict:
+    def now() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime if clock == "cpu" else time.perf_counter()
+
+    saved = folder / "times.json"
+    saved.write_text('{"steps": {}, "peak": "", "compiled": false}')  # in case it is killed
+    command = [sys.executable, Path(__file__).with_name("stopwatch.py"), saved, clock, *words]
+    started, patience = now(), PATIENCE if clock == "wall" else None
+    try:
+        run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=patience)
+        last_line = run.stderr.strip().rpartition("\n")[2]
+        outcome = f"status {run.returncode}: {last_line}" if run.returncode else DONE
+    except subprocess.TimeoutExpired:
+        outcome = "given up"
+    whole, found = {WHOLE: now() - started}, json.loads(saved.read_text())
+    return found | {"steps": whole | found["steps"], "outcome": outcome}
 
 
-@cache
-def solved(name: str, size: int) -> Any:
-    return epose.solve(read(name, size), iterations=0)
+def summary(rows: Sequence[Row]) -> str:
+    """The first command of each headline feature."""
+
+    def cell(feature: Feature, size: str, step: str = WHOLE, column: str = "Seconds") -> str:
+        own = (row for row in rows if _run_of(row) == (feature.name, size) and row["Step"] == step)
+        if not (row := next(own, None)):
+            return ""
+        if column != "Seconds":
+            return row[column]
+        return f"{float(row[column]):.1f}" if row["Outcome"] == DONE else "failed"
+
+    header = ["Feature", "Small input", "Seconds", "Largest input"]
+    header += ["Seconds to a first plan", "Seconds in all", "Peak MB"]
+    table = [
+        [
+            feature.name,
+            cell(feature, "small", column="Input"),
+            cell(feature, "small"),
+            cell(feature, "ten times", column="Input"),
+            cell(feature, "ten times", FIRST_PLAN),
+            cell(feature, "ten times"),
+            cell(feature, "ten times", column="Peak MB"),
+        ]
+        for feature in FEATURES
+        if feature.is_headline
+    ]
+    return markdown_table(header, table)
 
 
-def reading(name: str, size: int, _: int) -> Calls:
-    return Calls(partial(read, name, size), ["solve", *arguments(name, size, iterations=0)])
+def _run_of(row: Row) -> tuple[str, str]:
+    return row["Feature"], row["Size"]
 
 
-def writing(name: str, suffix: str, option: str, size: int, _: int) -> Calls:
-    result, path = solved(name, size), f"out.{suffix}"
-    command = ["solve", *arguments(name, size, iterations=0, **{option: path})]
-    return Calls(partial(result.plot if option == "plot" else result.save, path), command)
+def _save(rows: Sequence[Row], runs: Sequence[tuple[str, str]], path: Path) -> None:
+    """In the order of `runs`, and without those of features that are gone."""
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(row for run in runs for row in rows if _run_of(row) == run)
 
 
-def checking(name: str, suffix: str, size: int, _: int) -> Calls:
-    solved(name, size).save(plan := f"checked.{suffix}")
-    command = ["check", *arguments(name, size), plan]
-    return Calls(lambda: epose.check(read(name, size), plan), command)
-
-
-def replanning(name: str, size: int, _: int) -> Calls:
-    """The earlier plan lacks five of the orders."""
-    rows = solved(name, size).to_frame()
-    rows[~rows["Id"].isin([f"A{k}" for k in range(5)])].to_csv(plan := "earlier.csv", index=False)
-    command = ["solve", *arguments(name, size, iterations=0), f"--from={plan}"]
-    return Calls(lambda: epose.solve(read(name, size, from_plan=plan), iterations=0), command)
-
-
-def solving(name: str, method: str, size: int, column: int) -> Calls:
-    options = {"method": method, "time_limit": LIMITS[column]}
-    command = ["solve", *arguments(name, size, **options)]
-    return Calls(lambda: epose.solve(read(name, size), **options), command)
-
-
-def comparing(size: int, _: int) -> Calls:
-    name, options = "streets.dat", {"runs": 2, "iterations": 50, "jobs": 1}
-    command = ["compare", *arguments(name, size, **options, out_dir=next(_folders))]
-    return Calls(lambda: epose.compare([read(name, size)], next(_folders), **options), command)
-
-
-def training(size: int, _: int) -> Calls:
-    from epose.lit_models.training import train
-
-    overrides = [f"data.size={size}", "trainer.max_steps=1", "data.validation_count=8"]
-    return Calls(partial(train, overrides), ["train", *overrides])
-
-
-def testing(decode: str, count: int, _: int) -> Calls:
-    from epose.lit_models.evaluation import evaluate
-
-    overrides = ["ckpt=pretrained/cvrp", "data.size=20", f"decode={decode}", f"data.count={count}"]
-    return Calls(partial(evaluate, overrides), ["test", *overrides])
-
-
-def decoding(problem: str, size: int, _: int) -> Calls:
-    from epose.datamodules.standard import standard_set
-    from epose.envs import Batch
-    from epose.policy.checkpoints import load_policy, read_checkpoint
-    from epose.policy.decoding import decode
-
-    policy = load_policy(read_checkpoint(f"pretrained/{problem}"))
-    batch = Batch.of(standard_set(problem, size, 1, "test"))
-    command = ["test", f"ckpt=pretrained/{problem}", f"data.size={size}", "data.count=1"]
-    return Calls(partial(decode, policy, batch, "greedy"), command)
-
-
-def sweeping(jobs: int, _: int) -> Calls:
-    Path("sweep.yaml").write_text(SWEEP)
-    seeds = "seed=" + ",".join(map(str, range(jobs)))
-    return Calls(None, ["sweep", "sweep.yaml", seeds, f"--out-dir={next(_folders)}"])
-
-
-def features() -> Iterator[Feature]:
-    def on(name: str, label: str, prepare: Callable, *given: str, sizes: Any = None) -> Feature:
-        return Feature(
-            f"{label} {name}", sizes or FORMATS[name].sizes, partial(prepare, name, *given)
-        )
-
-    yield Feature("help", (0,), lambda *_: Calls(None, ["--help"]))
-    yield from (on(name, "read", reading) for name in FORMATS)
-    outputs = {
-        ("stops.csv", "out"): "json csv geojson gpx",
-        ("fleet.vrp", "out"): "sol",
-        ("tour.tsp", "out"): "tour",
-        ("city.osm", "out"): "json csv geojson gpx xlsx html",
-        ("day.xlsx", "out"): "xlsx html",
-        ("day-by-road.xlsx", "out"): "gpx",
-        ("day-by-road.xlsx", "plot"): "html",
-        ("stops.csv", "plot"): "png svg pdf html",
-        ("city.osm", "plot"): "png html",
-    }
-    for (name, option), suffixes in outputs.items():
-        for suffix in suffixes.split():
-            yield on(name, f"{option} .{suffix} from", writing, suffix, option)
-    yield from (on(name, "check", checking, "json") for name in ("stops.csv", "city.osm"))
-    yield on("day.xlsx", "check .xlsx of", checking, "xlsx")
-    yield on("day.xlsx", "--from for", replanning)
-    planned = ("city.osm", "shifts.osm", "day.xlsx", "day-by-road.xlsx")
-    for name in ("tour.tsp", "stops.csv", "split.sd", "streets.dat", *planned):
-        yield on(name, "solve search", solving, "search")
-    for method in ("sahid", "random-sahid", "adaptive-sahid", "opt-sahid"):
-        yield on("streets.dat", f"solve {method}", solving, method)
-    for method in ("policy", "hybrid"):
-        yield on("fleet.vrp", f"solve {method}", solving, method, sizes=(50, 300, 3000))
-    yield Feature("compare", FORMATS["streets.dat"].sizes, comparing)
-    yield Feature("train, by nodes", (20, 50, 500), training)
-    counts = {"greedy": 1000, "multistart": 100, "augment": 10, "sampling": 2}
-    for decode, count in counts.items():
-        yield Feature(f"test {decode}, by count", (1, count, 10 * count), partial(testing, decode))
-    for problem in ("tsp", "cvrp", "sdvrp"):
-        yield Feature(f"decode {problem}, by nodes", (100, 1000, 5000), partial(decoding, problem))
-    yield Feature("sweep, by jobs", (1, 2), sweeping)
-
-
-def cell(feature: Feature, column: int, in_cpu_time: bool) -> str:
-    size = feature.sizes[column]
-    python, command = feature.prepare(size, column)
-    launch = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "epose", *map(str, command)]
-    finished = subprocess.run(launch, capture_output=True, text=True)
-    if finished.returncode:
-        raise RuntimeError(finished.stderr)
-    if "This happens once" in finished.stderr:  # without a cache, every run compiles
-        return cell(feature, column, in_cpu_time)
-    in_python = "-"
-    if python:
-        clock = time.process_time if in_cpu_time else time.perf_counter
-        started = clock()
-        python()
-        in_python = f"{clock() - started:.2f}"
-    wall, cpu, megabytes = map(float, finished.stdout.split())
-    return f"{size:,}: {in_python} / {cpu if in_cpu_time else wall:.2f}, {megabytes:.0f} MB"
-
-
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a pattern for the features' names")
-    parser.add_argument("--columns", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    parser.add_argument("--again", action="store_true", help="first drop the chosen runs' rows")
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
-    chosen = parser.parse_args()
+    parser.add_argument("--out", type=Path, help="another CSV; the docs then stay as they are")
+    parser.add_argument("--inputs", type=Path, help="a folder in which to keep the input files")
+    chosen = parser.parse_args(arguments)
+    if chosen.cpu and not chosen.out:
+        parser.error("the docs hold wall times, so --cpu needs --out")
     os.environ["OMP_NUM_THREADS"] = "1"
-    print("| Feature | Small | Large | Ten times |\n| --- | --- | --- | --- |")
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for feature in filter(lambda feature: re.search(chosen.only, feature.name), features()):
-            if warm_up := feature.prepare(feature.sizes[0], 0).python:
-                warm_up()
-            timed = set(chosen.columns) & set(range(len(feature.sizes)))
-            cells = [cell(feature, k, chosen.cpu) if k in timed else "" for k in range(3)]
-            print(f"| {feature.name} | {' | '.join(cells)} |", flush=True)
+
+    path = chosen.out or DOCS / "interface-times.csv"
+    rows = list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
+    runs = {(f.name, size): f for f in FEATURES for size in SIZES[: len(f.counts)]}
+    wanted = [run for run in runs if re.search(chosen.only, run[0]) and run[1] in chosen.sizes]
+    kept = {_run_of(row) for row in rows} - {_run_of(r) for r in rows if r["Outcome"] != DONE}
+    wanted = [run for run in wanted if chosen.again or run not in kept]
+    rows = [row for row in rows if _run_of(row) not in wanted]
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs = (chosen.inputs or Path(scratch)).resolve()
+        inputs.mkdir(parents=True, exist_ok=True)
+        for name, size in wanted:
+            found = measured(runs[name, size], size, inputs, "cpu" if chosen.cpu else "wall")
+            _save(rows := rows + found, list(runs), path)
+            steps = ", ".join(f"{row['Step']} {row['Seconds']}" for row in found)
+            outcomes = "; ".join(dict.fromkeys(row["Outcome"] for row in found))
+            print(f"{name}, {size}: {steps}; {found[0]['Peak MB']} MB; {outcomes}", flush=True)
+
+    print(table := summary(rows))
+    if not chosen.out:
+        page = DOCS / "benchmarks.md"
+        write_text(page, _SUMMARY.sub(lambda _: table, page.read_text("utf-8")))
+    if failed := {" at size ".join(_run_of(row)) for row in rows if row["Outcome"] != DONE}:
+        sys.exit(f"These failed: {'; '.join(sorted(failed))}")
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def training_rate(key: str, count: int) -> float:
 
 
 RATES = {
-    "search threads, CVRP with 500 stops": partial(search_rate, "fleet.vrp", 500),
+    "search threads, CVRP with 500 stops": partial(search_rate, "loads.vrp", 500),
     "search threads, TSP with 5,000 stops": partial(search_rate, "tour.tsp", 5000),
     "search threads, 1,000 streets": partial(search_rate, "streets.dat", 1000),
     "training ranks": partial(training_rate, "trainer.devices"),

@@ -1,6 +1,7 @@
 """What is installed, and which way imports point."""
 
 import ast
+import json
 import os
 import shutil
 import subprocess
@@ -11,14 +12,26 @@ from pathlib import Path
 
 import pytest
 from support import EXAMPLES, ROOT, TINY_TRAINING
+from typer.main import get_command
 
 from epose import jit
+from epose.cli import app
 
 FOLDERS = ("conf", "datamodules", "lit_models", "carp")
 LAYERS = """
     errors system jit tuning problem roads streets formats tasks plots tracking search
     carp envs policy conf datamodules lit_models sweeps solving api cli __init__ __main__
 """.split()  # noqa: SIM905
+IN_TURN = """
+import json, sys
+from epose.cli import main
+
+for words in json.loads(sys.argv[1]):
+    try:
+        main(words)
+    except SystemExit as end:
+        assert not end.code, words
+"""
 
 
 def sources():
@@ -28,8 +41,7 @@ def sources():
         f"{prefix}/{path.relative_to(root).as_posix()}": path
         for prefix, root in roots.items()
         for path in root.rglob("*")
-        if path.is_file()
-        and path.suffix in (".py", ".js", ".html", ".yaml", ".txt", ".ckpt", ".typed")
+        if path.is_file() and path.suffix != ".pyc" and not path.name.startswith(".")
     }
 
 
@@ -94,7 +106,8 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(wheel):
     assert packed == set(sources())
 
 
-def test_the_installed_wheel_runs_without_writing_beside_itself(wheel):
+def test_the_installed_wheel_runs_every_command_without_writing_beside_itself(wheel):
+    """With the policy, since the search would first compile again for its new place."""
     site = Path("site").resolve()
     install = ["pip", "install", "--no-deps", "--no-index", "--no-compile", "--target", site, wheel]
     subprocess.run([sys.executable, "-m", *install], check=True)
@@ -106,12 +119,25 @@ def test_the_installed_wheel_runs_without_writing_beside_itself(wheel):
 
     assert run("-c", "import epose.carp; print(epose.carp.__file__)").startswith(str(site))
     one_job = ["problem=tsp", "experiment=epose", "seed=0", "trainer.max_steps=1", *TINY_TRAINING]
-    command = site / "bin" / "epose"
-    assert "val_length" in run(
-        command, "sweep", "conf/sweeps/ablation.yaml", *one_job, "trainer.devices=2"
-    )
-    assert "%" in run(command, "test", "ckpt=pretrained/tsp", "data.size=20", "data.count=2")
-    assert "Cost" in run(command, "solve", EXAMPLES / "holes.tsp", "--method", "policy")
+    sweep = ["sweep", "conf/sweeps/ablation.yaml", *one_job, "trainer.devices=2"]
+    assert "val_length" in run(site / "bin" / "epose", *sweep)
+
+    shutil.copy(EXAMPLES / "deliveries.csv", "stops.csv")
+    by_policy = "stops.csv --capacity 20 --method policy --iterations 1"
+    lines = [
+        f"solve {by_policy} --out plan.xlsx --out sheets.html --plot map.html",
+        "check stops.csv plan.xlsx --capacity 20",
+        f"compare {by_policy} --runs 1 --jobs 1 --out-dir compared",
+        f"train problem=cvrptw trainer.max_steps=1 {' '.join(TINY_TRAINING)}",
+        "test ckpt=pretrained/tsp data.size=20 data.count=2 out_dir=tested",
+        "report tested",
+        "paper --methods errl --problems tsp --sizes 20 --instances 2 --batch-size 2 --count 2 "
+        "data.validation_count=2 policy.layers=1 trainer.accelerator=cpu",
+    ]
+    commands = [line.split() for line in lines]
+    assert {words[0] for words in (sweep, *commands)} == set(get_command(app).commands)
+    output = run("-c", IN_TURN, json.dumps(commands))
+    assert all(words in output for words in ("Valid: cost", "% on 2", "Table 6"))
     assert set(site.rglob("*")) == installed
 
 
