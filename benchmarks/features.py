@@ -136,7 +136,7 @@ FEATURES = [
     ),
     _feature(
         "Testing a beam on a folder of files",
-        ("files", (1, 20, 200)),
+        ("files", (1, 10, 100)),
         "test ckpt=pretrained/tsp decode=beam data.file={tours}",
     ),
     _feature("Every decoding of arrays", ("instances", (1, 4, 40)), "python decodings {count}"),

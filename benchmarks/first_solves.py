@@ -2,7 +2,8 @@
 
     python benchmarks/first_solves.py [KIND ...]
 
-Each kind starts from an empty cache, and searches for only 100 iterations.
+Each kind starts from an empty cache, and searches for only 100 iterations. With no KIND, the
+table also goes into docs/benchmarks.md.
 """
 
 import os
@@ -14,13 +15,14 @@ from contextlib import chdir
 from pathlib import Path
 
 from inputs import input_file
+from interfaces import publish
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 VILLAGE = EXAMPLES / "village.osm"
 KINDS = {
     "tour": lambda: [EXAMPLES / "holes.tsp"],
     "fleet": lambda: [EXAMPLES / "shops.vrp"],
-    "large-fleet": lambda: [input_file("fleet.vrp", 2000)],
+    "large-fleet": lambda: [input_file("loads.vrp", 2000)],
     "loads-that-do-not-pack": lambda: [unpackable_loads(), "--capacity", "10", "--vehicles", "2"],
     "windows": lambda: [EXAMPLES / "windows.vrp"],
     "large-day": lambda: [input_file("day.xlsx", 2000), "--speed", "20"],
@@ -49,8 +51,11 @@ def seconds_to_solve(arguments: list, cache: str) -> float:
 
 
 if __name__ == "__main__":
-    print("| Kind of solve | First run (s) | Later runs (s) |\n| --- | --- | --- |")
+    table = "| Kind of solve | First run (s) | Later runs (s) |\n| --- | --- | --- |\n"
     for kind in sys.argv[1:] or KINDS:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             first, later = (seconds_to_solve(KINDS[kind](), "cache") for _ in range(2))
-        print(f"| {kind} | {first:.1f} | {later:.1f} |", flush=True)
+        print(row := f"| {kind} | {first:.1f} | {later:.1f} |", flush=True)
+        table += f"{row}\n"
+    if not sys.argv[1:]:
+        publish("first solves", table)

@@ -123,10 +123,10 @@ def _instances_with_windows(count: int, path: Path) -> None:
 
 
 def _tours(count: int, path: Path) -> None:
-    """`count` files of 20 to 69 stops."""
+    """`count` files of 20 to 60 stops."""
     path.mkdir()
     for number in range(count):
-        (path / f"{number}.tsp").write_text(published.tour(20 + number % 50))
+        (path / f"{number}.tsp").write_text(published.tour(20 + number % 5 * 10))
 
 
 def _sweep(jobs: int) -> str:

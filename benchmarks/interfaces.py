@@ -32,7 +32,6 @@ LIMITS = (0.5, 1, 3)  # seconds, by size
 PATIENCE = 180  # seconds, after which a command is given up
 WHOLE, DONE = "whole command", "done"
 COLUMNS = ("Feature", "Size", "Input", "Step", "Seconds", "Peak MB", "Outcome", "Command")
-_SUMMARY = re.compile(r"(?<=<!-- summary -->\n).*?(?=<!-- end of summary -->)", re.DOTALL)
 
 Row = dict[str, str]
 
@@ -112,6 +111,13 @@ def summary(rows: Sequence[Row]) -> str:
     return markdown_table(header, table)
 
 
+def publish(name: str, table: str) -> None:
+    """Put the table between the two comments of that name in docs/benchmarks.md."""
+    page, start, end = DOCS / "benchmarks.md", f"<!-- {name} -->\n", f"<!-- end of {name} -->"
+    text = page.read_text("utf-8")
+    write_text(page, f"{text[: text.index(start)]}{start}{table}\n{text[text.index(end) :]}")
+
+
 def _run_of(row: Row) -> tuple[str, str]:
     return row["Feature"], row["Size"]
 
@@ -156,8 +162,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     print(table := summary(rows))
     if not chosen.out:
-        page = DOCS / "benchmarks.md"
-        write_text(page, _SUMMARY.sub(lambda _: table, page.read_text("utf-8")))
+        publish("summary", table)
     if failed := {" at size ".join(_run_of(row)) for row in rows if row["Outcome"] != DONE}:
         sys.exit(f"These failed: {'; '.join(sorted(failed))}")
 

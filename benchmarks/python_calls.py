@@ -32,10 +32,10 @@ def stops_in_memory(watch: Stopwatch, file: str) -> None:
 
 
 def decodings(watch: Stopwatch, count: str) -> None:
-    """Of CVRP with 50 customers."""
+    """Of CVRP with 20 customers."""
     random = np.random.default_rng(0)
-    coords = random.uniform(0, 500, (int(count), 51, 2))
-    given = {"demands": random.integers(1, 10, (int(count), 50)), "capacity": 40}
+    coords = random.uniform(0, 500, (int(count), 21, 2))
+    given = {"demands": random.integers(1, 10, (int(count), 20)), "capacity": 30}
     policy = watch.time("epose.load_policy", epose.load_policy, "pretrained/cvrp")
     for decode in ("greedy", "multistart", "augment", "beam", "beam_augment", "sampling"):
         watch.time(f"decode={decode}", policy.solve, coords, decode=decode, **given)
