@@ -67,8 +67,8 @@ def _fill_by_search(instances: InstanceSet, env: Env, seconds: float | None) -> 
 
 
 def searched_cost(instance: NodeInstance, seconds: float | None) -> float:
-    with announcing_compilation():  # loading the kernels must not use up the time
-        _searched(instance, Budget(iterations=1))
+    with announcing_compilation("the search", functions=124 if instance.rules else 71):
+        _searched(instance, Budget(iterations=1))  # loading the kernels must not use up the time
     solution = _searched(instance, Budget(seconds or default_seconds(instance)))
     return float(check(instance, solution).cost or 0)
 
