@@ -8,9 +8,9 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
+from epose.jit.announcing import announcing_compilation as announcing_compilation
 from epose.jit.disk_cache import cache_for
 from epose.jit.pipelines import HelperPipeline, KernelPipeline
-from epose.jit.progress import announcing_compilation as announcing_compilation
 from epose.jit.references import by_reference as by_reference
 
 Function = TypeVar("Function", bound=Callable)

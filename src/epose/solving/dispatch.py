@@ -9,6 +9,7 @@ import numpy as np
 from epose.carp.sahid_settings import SahidSettings
 from epose.problem.checker import checking_seconds
 from epose.problem.instance import Instance, NodeInstance
+from epose.search.engine import Run, default_seconds, prepare_ruled_runs, prepare_runs, search
 from epose.solving.methods import SAHID_METHODS
 from epose.system.budget import Budget
 from epose.tasks.costs import leg_lengths, longest_route, total_cost
@@ -41,8 +42,6 @@ class Solver:
         return plan
 
     def run_under_rules(self, tasks: Tasks, given: Plan, keeps_given: bool) -> Plan:
-        from epose.search.engine import prepare_ruled_runs
-
         self._close_budget()
         runs = prepare_ruled_runs(tasks, given, keeps_given, self.seed, self.threads)
         plan = self._improve(runs)
@@ -55,8 +54,6 @@ class Solver:
         return Plan(arcs, np.zeros_like(arcs))
 
     def _close_budget(self) -> None:
-        from epose.search.engine import default_seconds
-
         if self.budget.is_open:
             self.budget.seconds = self.budget.elapsed + default_seconds(self.instance)
 
@@ -81,8 +78,6 @@ class Solver:
         return plan if longest_route(tasks, plan.arcs) <= tasks.max_length else None
 
     def _search(self, tasks: Tasks) -> Plan | None:
-        from epose.search.engine import prepare_runs
-
         self._close_budget()
         budget, start = self.budget, None
         if self.method == "hybrid":
@@ -91,9 +86,7 @@ class Solver:
         runs = prepare_runs(self.instance, tasks, self.seed, self.threads, start)
         return self._improve(runs, tasks.no_way if self.has_fallback else None)
 
-    def _improve(self, runs: Sequence[Any], hopeless: float | None = None) -> Plan | None:
-        from epose.search.engine import search
-
+    def _improve(self, runs: Sequence[Run], hopeless: float | None = None) -> Plan | None:
         # Only a first plan shows how many routes the limits force, and each takes time to check.
         routes = int((runs[0].working().arcs == DEPOT).sum())
         self.budget.keep_back(
