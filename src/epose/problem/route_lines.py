@@ -1,7 +1,7 @@
 """Where a checked route goes, for whatever draws or exports it."""
 
 from collections.abc import Iterator
-from itertools import count, groupby, pairwise
+from itertools import count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +35,6 @@ def arc_line(instance: ArcInstance, coords: np.ndarray, arcs: list[int]) -> np.n
         (shapes[arc // 2] if shapes else coords[instance.ends[arc // 2]])[:: -1 if arc % 2 else 1]
         for arc in arcs
     ]
-    return _joined(lines)
-
-
-def _joined(lines: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
 
 
@@ -48,7 +44,7 @@ def route_line(instance: Instance, coords: np.ndarray, route: Route) -> np.ndarr
         if instance.road_legs is None:
             return coords[walk]
         rows = 2 * np.array(walk) + np.array([0, *(route.sides or ()), 0])[: len(walk)]
-        line = _joined([instance.road_legs.line(*leg) for leg in pairwise(rows.tolist())])
+        line = instance.road_legs.line(*rows.tolist())
         moves = np.append(True, np.diff(line, axis=0).any(axis=1))
         return line[moves] if moves.sum() > 1 else line[:2]
     return arc_line(instance, coords, [step.arc for step in route.steps])

@@ -54,7 +54,7 @@ class RoadLegs:
     metres: np.ndarray  # (2n, 2n); inf where there is no way
     seconds: np.ndarray  # (2n, 2n)
     two_sided: np.ndarray  # (n,) bool
-    line: Callable[[int, int], np.ndarray]  # a row and a column -> (k, 2) lat, lon along the leg
+    line: Callable[..., np.ndarray]  # two or more rows -> (k, 2) lat, lon from each to the next
     from_osm: bool
     shapes: Sequence[np.ndarray] = ()  # of all the map's streets, to draw behind the routes
     names: Sequence[str] = ()

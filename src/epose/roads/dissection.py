@@ -14,6 +14,7 @@ from epose.jit import inline, kernel
 
 UNREACHED = 2**62
 _LEAF_EDGES = 300
+_STRIP = 1024  # columns at a time, so that those of the eliminated nodes stay in the cache
 
 
 class _Region(NamedTuple):
@@ -93,15 +94,26 @@ def _first(chosen: np.ndarray, count: int) -> np.ndarray:
 
 @kernel
 def _eliminate(distances: np.ndarray, count: int) -> None:
-    """Let the paths between the later rows and columns pass through the first `count` nodes."""
-    for row in range(len(distances)):
-        for node in range(min(row, count)):
-            reached = distances[row, node]
-            if reached < UNREACHED:
-                _relax(distances[row, node + 1 :], reached, distances[node, node + 1 :])
+    """Let the paths between the later rows and columns pass through the first `count` nodes.
+
+    Those nodes' own rows are completed first, by Floyd and Warshall's method. A later row then
+    needs only the nodes that it reaches directly, which are about half of them.
+    """
+    for node in range(count):
+        for row in range(count):
+            _relax(distances[row, :count], distances[row, node], distances[node, :count])
+    for first in range(count, distances.shape[1], _STRIP):
+        strip = slice(first, first + _STRIP)
+        for row in range(len(distances)):
+            known = distances[row, strip]
+            for node in range(count):
+                _relax(known, distances[row, node], distances[node, strip])
 
 
 @inline
 def _relax(known: np.ndarray, reached: int, onward: np.ndarray) -> None:
-    for column in range(len(known)):
-        known[column] = min(known[column], reached + onward[column])
+    if reached < UNREACHED:
+        for column in range(len(known)):
+            # A min would compile to masked stores, which take 2.5 times as long on AMD's cores.
+            change = reached + onward[column] - known[column]
+            known[column] += change & (change >> 63)

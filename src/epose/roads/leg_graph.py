@@ -62,13 +62,14 @@ class LegGraph:
             metres[row], seconds[row] = np.where(packed < UNREACHED, fields, np.inf)
         return metres, seconds
 
-    def line(self, row: int, column: int) -> np.ndarray:
-        """The leg's points, from where the vehicle stands to where it stands next. (k, 2)"""
-        links = self.links
-        nodes = cheapest_paths(self.graph, self.sources[[row]], self.targets[[column]]).along(0)
-        lines = [self._shape(arc) for arc in nodes[1:].tolist() if arc < len(links.tails)]
+    def line(self, *rows: int) -> np.ndarray:
+        """The points of the legs from each row to the next. (k, 2)"""
+        links, origins, targets = self.links, list(rows[:-1]), list(rows[1:])
+        paths = cheapest_paths(self.graph, self.sources[origins], self.targets[targets])
+        nodes = np.concatenate([paths.along(leg)[1:] for leg in range(len(origins))])
+        lines = list(map(self._shape, nodes[nodes < len(links.tails)].tolist()))
         if not lines:
-            return self._shape(np.argmax(links.tails == self.junctions[row // 2]))[[0, 0]]
+            return self._shape(np.argmax(links.tails == self.junctions[rows[0] // 2]))[[0, 0]]
         return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
 
     def _shape(self, arc: int | np.integer) -> np.ndarray:

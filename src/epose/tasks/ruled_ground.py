@@ -1,5 +1,6 @@
 """The locations of an instance with rules, and the legs between them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.tasks.definition import MATRIX_UP_TO, usable_arcs
 from epose.tasks.distances import EXACT_UP_TO, Distances, Points, matrix_from_rows, priced_out
 from epose.tasks.shortest_paths import costs_and_lengths
+
+_BLOCK_CELLS = 200_000
 
 
 class Ground(NamedTuple):
@@ -39,22 +42,21 @@ def _of_stops(instance: NodeInstance, places: list[int], jobs: np.ndarray) -> Gr
     nodes, legs = np.append(places, jobs), instance.road_legs
     locations = len(places) + np.arange(len(jobs)).repeat(2)
     two_way, no_length = np.zeros(len(jobs), bool), np.zeros(len(jobs))
-    travel = None if instance.durations is None else instance.durations[np.ix_(nodes, nodes)]
     if legs is not None:
         rows = np.append(2 * np.array(places), 2 * jobs[:, None] + np.arange(2))
-        distances, travel = (matrix[np.ix_(rows, rows)] for matrix in (legs.metres, legs.seconds))
-        locations, two_way = len(places) + np.arange(2 * len(jobs)), legs.two_sided[jobs]
-    elif instance.matrix is None and travel is None and len(nodes) > MATRIX_UP_TO:
+        sides = len(places) + np.arange(2 * len(jobs))
+        fields = sides, sides, legs.two_sided[jobs], no_length
+        return _with_matrices(legs.metres, legs.seconds, *fields, False, rows)
+    fields = locations, locations, two_way, no_length
+    travel = None if instance.durations is None else instance.durations[np.ix_(nodes, nodes)]
+    if instance.matrix is None and travel is None and len(nodes) > MATRIX_UP_TO:
         points = Points(
             instance.points[np.append(nodes, nodes[0])], int(instance.metric), len(nodes)
         )
         longest = 2 * float(instance.distances(nodes[:1], nodes).max())
-        fields = locations, locations, two_way, no_length
         return Ground(points, np.zeros((0, 0)), *fields, True, longest, np.inf)
-    else:
-        distances = instance.distances(nodes[:, None], nodes)
-    reversible = legs is None and np.array_equal(distances, distances.T)
-    return _with_matrices(distances, travel, locations, locations, two_way, no_length, reversible)
+    distances = instance.distances(nodes[:, None], nodes)
+    return _with_matrices(distances, travel, *fields, np.array_equal(distances, distances.T))
 
 
 def _of_edges(instance: ArcInstance, places: list[int], jobs: np.ndarray) -> Ground:
@@ -79,18 +81,26 @@ def _with_matrices(
     two_way: np.ndarray,
     own_length: np.ndarray,
     reversible: bool,
+    rows: np.ndarray | None = None,
 ) -> Ground:
+    """`rows` are those of the locations, if the matrices have others or another order."""
+    order = np.arange(len(distances)) if rows is None else rows
     missing = np.isinf(distances) if travel is None else np.isinf(distances) | np.isinf(travel)
     longest = float(distances.max(where=~missing, initial=0))
     no_way = priced_out(longest + own_length.max(), 2 * len(two_way)) if missing.any() else np.inf
-    size = len(distances) + 1
+    size = len(order) + 1
+
+    def blocks(matrix: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Whole copies on the way would more than double the memory that a large day takes."""
+        for part in np.array_split(np.arange(len(order)), 1 + size**2 // _BLOCK_CELLS):
+            block = np.where(missing[order[part]], no_way, matrix[order[part]])
+            yield part, np.pad(block.take(order, axis=1), ((0, 0), (0, 1)))
+        yield np.array([size - 1]), np.zeros((1, size))
 
     def padded(matrix: np.ndarray) -> np.ndarray:
-        matrix = np.pad(np.where(missing, no_way, matrix), (0, 1))
+        found = matrix_from_rows(blocks(matrix), size)
         # One type for all small matrices, since each type costs a compilation.
-        if size <= EXACT_UP_TO:
-            return matrix.astype(np.float64)
-        return matrix_from_rows([(slice(None), matrix)], size)
+        return found.astype(np.float64, copy=False) if size <= EXACT_UP_TO else found
 
     distances = padded(distances)
     travel = np.zeros((0, 0), distances.dtype) if travel is None else padded(travel)
