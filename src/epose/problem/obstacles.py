@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from enum import IntEnum
 from functools import partial
 
@@ -45,8 +46,16 @@ class Obstacles:
         return self._first == _Obstacle.NONE
 
     def _test(self, reach: Reach) -> None:
-        tests = [self._test_type(reach, kind) for kind in range(len(self.rules.vehicles))]
-        self._first, self._figures = map(np.array, zip(*tests, strict=True))
+        """A fleet that is listed vehicle by vehicle has many types, but few that differ."""
+        known: dict[tuple, tuple[np.ndarray, np.ndarray]] = {}
+        tests = []
+        for kind, vehicle in enumerate(self.rules.vehicles):
+            key = replace(vehicle, name="", count=1), self.rules.allowed[kind].tobytes()
+            if key not in known:
+                known[key] = self._test_type(reach, kind)
+            tests.append(known[key])
+        firsts, self._figures = zip(*tests, strict=True)
+        self._first = np.array(firsts)
         self._furthest = self._first.max(axis=0)
 
     def _test_type(self, reach: Reach, kind: int) -> tuple[np.ndarray, np.ndarray]:
@@ -89,7 +98,8 @@ class Obstacles:
         first = np.argmax(failures, axis=0)
         figures = np.choose(first, [0, 0, 0, length, arrival, finish, duration, 0])
         furthest = first.max(axis=1, keepdims=True)
-        return furthest[:, 0], np.where(first == furthest, figures, math.inf).min(axis=1)
+        least = np.where(first == furthest, figures, math.inf).min(axis=1)
+        return furthest[:, 0].astype(np.int8), least
 
     def _too_heavy(self, kind: int, jobs: np.ndarray) -> np.ndarray:
         rules = self.rules
@@ -104,8 +114,8 @@ class Obstacles:
             return ""
         rules, job = self.rules, self.jobs[column]
         closest = np.flatnonzero(self._first[:, column] == obstacle)
-        kind = int(closest[self._figures[closest, column].argmin()])
-        vehicle, figure = rules.vehicles[kind], self._figures[kind, column]
+        kind = min(closest.tolist(), key=lambda kind: self._figures[kind][column])
+        vehicle, figure = rules.vehicles[kind], self._figures[kind][column]
         nobody = "no vehicle" if rules.allowed[:, job].all() else "no vehicle that may serve it"
         match obstacle:
             case _Obstacle.SKILL:
