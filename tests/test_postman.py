@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from make_city import city_xml
+from scipy.optimize import linprog
 from support import arc_route_cost, floyd_warshall, random_edges, read_text, seeds
 
 import epose
+from epose.solving.postman.cheapest_flow import UNBOUNDED, cheapest_flow
 from epose.solving.postman.postman import Postman
 from epose.system.budget import Budget
 
@@ -85,3 +87,19 @@ def test_windows_improve_a_map_that_is_not_solved_at_once(monkeypatch):
     first, later = (epose.solve(instance, iterations=count) for count in (0, 8000))
     assert later.history[-1]["best"] < 0.995 * first.history[-1]["best"]
     assert later.cost <= later.history[-1]["best"]
+
+
+@given(seeds)
+def test_the_flow_is_as_cheap_as_a_linear_program_finds(seed):
+    random, size = np.random.default_rng(seed), 12
+    ring = np.arange(size)
+    tails, heads = np.hstack([[ring, np.roll(ring, 1)], random.integers(size, size=(2, 30))])
+    costs = random.integers(5, size=len(tails)) * random.choice([0.1, 1e-7, 1e9])
+    room = np.append(np.full(size, UNBOUNDED), random.integers(3, size=30))
+    supply = np.diff(random.integers(4, size=size)[[*ring, 0]])
+    leaving = (tails == ring[:, None]).astype(int) - (heads == ring[:, None])
+    flow, unit = cheapest_flow(tails, heads, costs, room, supply), costs.max()
+    least = linprog(costs / unit, A_eq=leaving, b_eq=supply, bounds=[(0, most) for most in room])
+    assert (leaving @ flow == supply).all()
+    assert ((flow >= 0) & (flow <= room)).all()
+    assert costs @ flow / unit == pytest.approx(least.fun)

@@ -32,8 +32,9 @@ def shared_if_better(plan: StreetPlan, tours: list[np.ndarray], budget: Budget) 
     if np.isfinite(rules.closes[tours[-1] // 2]).any():
         return plan
     shared = (_with_refills if rules.sites else _without_refills)(plan, tours, budget)
-    plans = [plan, shared] if shared else [plan]
-    return min(plans, key=lambda one: (len(one.left_over), one.cost(one.runs)))
+    if shared is None:
+        return plan
+    return min(plan, shared, key=lambda one: (len(one.left_over), one.cost(one.runs)))
 
 
 @cache

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epose.jit import helper, kernel
+from epose.jit import by_reference, helper, kernel
 
 
+@by_reference
 class Tour(NamedTuple):
     gaps: np.ndarray  # (J,) the length to each job from the one before it
     outward: np.ndarray  # (J,) the length to it from the depot
@@ -22,6 +23,7 @@ class Tour(NamedTuple):
     free_turns: np.ndarray
 
 
+@by_reference
 class Cuts(NamedTuple):
     following: np.ndarray  # (J,) job; -1 at a route's end
     route: np.ndarray  # (J,)

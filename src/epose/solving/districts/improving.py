@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from epose.problem.arc_paths import graph_of
 from epose.problem.instance import ArcInstance
 from epose.solving.dispatch import Solver
 from epose.solving.districts.budget_share import share_of
 from epose.solving.districts.district import District
 from epose.solving.districts.route_pieces import chains_of
 from epose.solving.districts.street_plan import StreetPlan
+from epose.solving.postman.flow_graph import junction_graph
 from epose.solving.unchecked import unchecked_solution
 from epose.tracking import Tracker
 
@@ -68,7 +68,7 @@ def _districts(
     """Without end: each one's required edges, and the graph nodes in and around it."""
     instance = plan.instance
     ends, size = instance.ends, len(density)
-    streets = graph_of(ends.ravel(), ends[:, ::-1].ravel(), np.ones(ends.size), size)
+    streets = junction_graph(ends, size)
     while True:
         waiting = np.bincount(ends[instance.required].ravel(), minlength=size) > 0
         centres = random.permutation(np.flatnonzero(waiting))

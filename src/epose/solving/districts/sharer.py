@@ -60,12 +60,8 @@ class Sharer:
         ends: Sequence[int | None],
     ) -> None:
         """A route leaves from the nearest of the `starts`, and ends at the nearest of `ends`."""
-        instance, rules, network, edges = (
-            plan.instance,
-            plan.rules,
-            plan.instance.network,
-            arcs // 2,
-        )
+        instance, rules = plan.instance, plan.rules
+        network, edges = instance.network, arcs // 2
         self.arcs, self.count, self.random = arcs, 1, np.random.default_rng(0)
         self.fleet, self.balances = min(vehicle.count, len(arcs)), rules.balance
         self.street = float(instance.service_cost[edges].mean()) or 1.0
@@ -77,10 +73,8 @@ class Sharer:
         exits, entries = network.exit[arcs].astype(np.int64), network.entry[arcs].astype(np.int64)
         gaps = np.append(outward[0], network.driven(network.paths(exits[:-1], entries[1:]).costs))
 
-        loads, per_length = (
-            (rules.deliveries + rules.pickups)[edges, 0],
-            np.array([1, rules.pace, 0]),
-        )
+        loads = (rules.deliveries + rules.pickups)[edges, 0]
+        per_length = np.array([1, rules.pace, 0])  # of length, time and load
         own = np.stack([instance.service_cost[edges], rules.service[edges], loads], axis=1)
         own += gaps[:, None] * per_length
         own[-1] += homeward[-1] * per_length

@@ -58,9 +58,8 @@ def _directions(graph: FlowGraph) -> np.ndarray:
     arcs += np.random.default_rng(0).integers(2, size=len(arcs))
     arcs ^= ~usable[arcs]
     size = len(graph.instance.ids)
-    surplus = np.bincount(network.heads[arcs], None, size) - np.bincount(
-        network.tails[arcs], None, size
-    )
+    surplus = np.bincount(network.heads[arcs], minlength=size)
+    surplus -= np.bincount(network.tails[arcs], minlength=size)
     # A unit of this flow turns an edge round, or drives it twice more.
     turnable, others = np.flatnonzero(usable[arcs ^ 1]), np.flatnonzero(usable)
     links = np.append(arcs[turnable] ^ 1, others)

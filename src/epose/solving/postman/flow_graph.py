@@ -95,3 +95,8 @@ class FlowGraph:
 def components(tails: np.ndarray, heads: np.ndarray, size: int) -> np.ndarray:
     links = csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(size, size))
     return connected_components(links, directed=False)[1]
+
+
+def junction_graph(ends: np.ndarray, size: int) -> csr_array:
+    """Each edge of `ends` (E, 2) in both directions, for finding the junctions around another."""
+    return graph_of(ends.ravel(), ends[:, ::-1].ravel(), np.ones(ends.size), size)

@@ -37,10 +37,8 @@ def _near_links(graph: FlowGraph, used: np.ndarray, labels: np.ndarray) -> np.nd
     )
     one, other = nearest[graph.tails], nearest[graph.heads]
     border = np.flatnonzero(labels[one] != labels[other])
-    gaps = (away[graph.tails] + graph.costs - graph.lengths[graph.heads] + away[graph.heads])[
-        border
-    ]
-    one, other = one[border], other[border]
+    gaps = away[graph.tails] + graph.costs - graph.lengths[graph.heads] + away[graph.heads]
+    one, other, gaps = one[border], other[border], gaps[border]
     pairs = np.sort([labels[one], labels[other]], axis=0).T.astype(np.int64) @ (graph.size, 1)
     order = np.lexsort((gaps, pairs))
     rank = np.arange(len(order)) - pairs[order].searchsorted(pairs[order])

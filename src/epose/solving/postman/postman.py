@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from epose.problem.arc_paths import graph_of
 from epose.problem.instance import ArcInstance
 from epose.solving.postman.first_flow import first_flow, is_cheapest
-from epose.solving.postman.flow_graph import FlowGraph
+from epose.solving.postman.flow_graph import FlowGraph, junction_graph
 from epose.solving.postman.patching import patch
 from epose.solving.postman.window_program import GAP, WindowProgram
 from epose.system.budget import Budget
@@ -42,7 +41,7 @@ class Postman:
         """Until the budget ends, or nothing cheaper can be found."""
         instance, random = self.graph.instance, np.random.default_rng(seed)
         size, ends = len(instance.ids), instance.ends[self.graph.usable.reshape(-1, 2).any(axis=1)]
-        streets = graph_of(ends.ravel(), ends[:, ::-1].ravel(), np.ones(ends.size), size)
+        streets = junction_graph(ends, size)
         in_use, sweep = len(np.unique(ends)), 0
         while not (self.is_done or budget.exhausted(self.iterations)):
             window = _WINDOWS[min(sweep, len(_WINDOWS) - 1)]

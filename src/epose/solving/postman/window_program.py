@@ -53,9 +53,8 @@ class WindowProgram:
         self.highs.addVars(len(costs), present * is_restart, np.where(is_restart, present, np.inf))
         self.highs.changeColsCost(len(costs), self.columns, costs)
         self.fixed_cost = graph.cost(flow) - costs @ present
-        balance = (self.into - self.out_of)[
-            np.union1d(graph.heads[self.links], graph.tails[self.links])
-        ]
+        nodes = np.union1d(graph.heads[self.links], graph.tails[self.links])
+        balance = (self.into - self.out_of)[nodes]
         self._add_rows(balance, balance @ present, balance @ present)
         self._add_rows(self.use[self.required], np.ones(self.required.sum()))
         self._add_rows(*self._parity_cuts(np.arange(self.size)))
