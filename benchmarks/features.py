@@ -64,7 +64,9 @@ FEATURES = [
         _solve("{stops.csv} --capacity 200 --out plan.json"),
         "check {stops.csv} plan.json",
     ),
-    _feature("Every output for stops", _STOPS, "python every_output {stops.csv}"),
+    _feature(
+        "Every output for stops", ("stops", (50, 5000, 50_000)), "python every_output {stops.csv}"
+    ),
     _feature("Arrays and frames of stops", _STOPS, "python stops_in_memory {stops.csv}"),
     _feature("Matrix of distances", _MATRIX_STOPS, _solve("{matrix.csv}")),
     _feature(

@@ -20,6 +20,7 @@ from epose.problem.instance import ArcInstance, Instance, NodeInstance
 from epose.problem.renumbering import renumbered
 from epose.problem.solution import Solution
 from epose.system.files import check_writable, read_bytes, read_text, write_text
+from epose.system.garbage import no_garbage_collection
 
 _TEXT_WRITERS: dict[str, Callable[[Any, Solution], str]] = {
     ".html": sheets_html,
@@ -58,6 +59,7 @@ def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | Non
     )
 
 
+@no_garbage_collection()
 def write_solution(instance: Instance, solution: Solution, path: Path, run: dict[str, Any]) -> None:
     """`run` says how the solution was found; only JSON has room for it."""
     check_output(path, SOLUTION_SUFFIXES, instance)
