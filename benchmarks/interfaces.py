@@ -39,6 +39,7 @@ Row = dict[str, str]
 def measured(feature: Feature, size: str, inputs: Path, clock: str) -> list[Row]:
     """For each command, a row for all of it and one for each of its steps."""
     count, limit = feature.counts[SIZES.index(size)], LIMITS[SIZES.index(size)]
+    amount = f"{count:,} {feature.unit}".removesuffix("s" * (count == 1))
     rows, has_compiled = [], False
     with tempfile.TemporaryDirectory() as folder:
         for command in feature.commands:
@@ -49,7 +50,7 @@ def measured(feature: Feature, size: str, inputs: Path, clock: str) -> list[Row]
             shown = command if words[0] == "python" else f"epose {command}"
             for step, seconds in found["steps"].items():
                 peak = found["peak"] if step == WHOLE else ""
-                cells = f"{count:,} {feature.unit}", step, f"{seconds:.2f}", peak, found["outcome"]
+                cells = amount, step, f"{seconds:.2f}", peak, found["outcome"]
                 values = map(str, (feature.name, size, *cells, shown))
                 rows.append(dict(zip(COLUMNS, values, strict=True)))
     if has_compiled:  # only a first run does, unless there is no cache

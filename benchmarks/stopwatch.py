@@ -7,7 +7,6 @@ So one run measures both the command and what a Python program would call.
 
 import json
 import re
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -85,8 +84,7 @@ def run(watch: Stopwatch, words: list[str]) -> None:
 
 def _peak_megabytes() -> int:
     """Not ru_maxrss, which starts at the parent's peak."""
-    own = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return max(int(own), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) // 1024
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) // 1024
 
 
 def _has_compiled() -> bool:

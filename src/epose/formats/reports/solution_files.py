@@ -59,7 +59,7 @@ def check_output(path: Path, suffixes: tuple[str, ...], instance: Instance | Non
     )
 
 
-@no_garbage_collection()
+@no_garbage_collection()  # it took 22% of the time for a large workbook
 def write_solution(instance: Instance, solution: Solution, path: Path, run: dict[str, Any]) -> None:
     """`run` says how the solution was found; only JSON has room for it."""
     check_output(path, SOLUTION_SUFFIXES, instance)
