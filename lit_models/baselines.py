@@ -33,8 +33,7 @@ class Reinforce(RoutingModule):
 
     def log_likelihood(self, fresh: Experience) -> Tensor:
         """(B, R)"""
-        states = self.env.states_along(fresh.batch, fresh.walks)
-        log_probs, _ = self.log_policy(self.policy.encode(fresh.batch), states)
+        log_probs, _ = self.log_policy(self.policy.encode(fresh.batch), fresh.states)
         taken = log_probs.gather(2, fresh.walks[..., 1:].flatten(1)[..., None])
         return taken.view_as(fresh.log_probs).sum(-1)
 

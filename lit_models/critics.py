@@ -1,14 +1,20 @@
-"""The critics. They read the policy's embeddings, but never send gradients into them."""
+"""The critics. Neither sends a gradient into the policy."""
+
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 
-from epose.envs import Env, State
-from epose.envs.tensors import take_rows
-from epose.policy.decoder import Encoding, context_width
+from epose.lit_models import losses
+from epose.lit_models.model_settings import ModelSettings
+from epose.lit_models.replay import Experience
+from epose.policy.cost_to_go import TWINS, remaining_figures, twin_costs
+from epose.policy.decoder import Encoding
+from epose.policy.geometry import Geometry
+from epose.policy.network import Policy
 
-TWINS = 2
-_POINTER_WIDTH = 8
+_MEMORY = 0.9  # the share of the earlier batches that the fit keeps at each step
+_RIDGE = 1e-4
 
 
 class TourCritic(nn.Module):
@@ -25,52 +31,66 @@ class TourCritic(nn.Module):
 
 
 class TwinQ(nn.Module):
-    """Two independent estimates of Q(s, a), evaluated side by side.
+    """Q(s, a) is a step's reward less the next state's cost to go, which is linear in its figures.
 
-    Q is a state's value plus an action's advantage. The value is minus a learned cost for each
-    pending node and for the way home. The advantage is centred under the policy.
+    Equation 2 is then a least-squares problem, and is solved instead of descended. Each twin learns
+    from every other instance. Their Polyak average is the policy's `cost_to_go`.
     """
 
-    def __init__(self, env: Env, width: int) -> None:
+    weights: Tensor  # (2, F)
+    moments: Tensor  # (2, F, F + 1) each figure's products with the others and with the targets
+
+    def __init__(self, policy: Policy) -> None:
         super().__init__()
-        self.env = env
-        # Per twin: a node's cost while pending and while current, then its query and its key.
-        self.from_node = nn.Linear(width, TWINS * (2 + 2 * _POINTER_WIDTH))
-        # Per twin: the context's cost, and weights on the way home, the step and the preference.
-        self.from_context = nn.Linear(context_width(env, width), TWINS * 4)
-        with torch.no_grad():
-            for parameter in self.parameters():
-                parameter.mul_(0.1)
-
-    def forward(self, encoding: Encoding, state: State, log_probs: Tensor) -> Tensor:
-        """(2, B, S, N), given the policy's `log_probs` (B, S, N)."""
-        batch, embeddings = encoding.batch, encoding.embeddings.detach()
-        nodes = self.from_node(embeddings)
-        here = _by_twin(take_rows(nodes, state.current))
-        nodes = _by_twin(nodes)
-        contexts = self.from_context(self.env.contexts(embeddings))
-        context = _by_twin(take_rows(contexts, self.env.context_index(batch, state)))
-        context_cost, home_weight, step_weight, preference_weight = context.split(1, dim=-1)
-
-        unit = batch.nodes**-0.5
-        steps = take_rows(encoding.geometry.lengths, state.current)
-        home = steps.gather(2, state.anchor[..., None])
-        pending_cost = state.pending @ (0.8 + 0.3 * nodes[..., :1])
-        value = -unit * (pending_cost + here[..., 1:2] + context_cost) - (0.5 + home_weight) * home
-
-        advantage = here[..., 2 : 2 + _POINTER_WIDTH] @ (unit * nodes[..., -_POINTER_WIDTH:]).mT
-        advantage = advantage.addcmul(step_weight, steps, value=-0.3)
-        advantage = advantage.addcmul(preference_weight, log_probs.clamp(min=-8), value=0.1 * unit)
-        centre = (log_probs.exp() * advantage).sum(-1, keepdim=True)
-        return advantage + (value - centre)
+        count = policy.cost_to_go.weights.shape[1]
+        self.register_buffer("weights", torch.zeros(TWINS, count))
+        self.register_buffer("moments", torch.zeros(TWINS, count, count + 1, dtype=torch.float64))
 
     @torch.no_grad()
-    def follow(self, online: "TwinQ", rate: float) -> None:
-        """Polyak averaging."""
-        for own, other in zip(self.parameters(), online.parameters(), strict=True):
-            own.lerp_(other, rate)
+    def judge(
+        self,
+        policy: Policy,
+        fresh: Experience,
+        settings: ModelSettings,
+        over_ranks: Callable[[Tensor], Tensor] = torch.clone,
+    ) -> tuple[Tensor, Tensor]:
+        """Learn from `fresh`. Returns each step's advantage (B, R, T), and the loss that is left.
+
+        `over_ranks` sums a tensor over all ranks, so that they keep the same weights.
+        """
+        geometry, slow = Geometry(fresh.batch, policy.env), policy.cost_to_go
+        figures = remaining_figures(geometry, fresh.states).unflatten(1, fresh.log_probs.shape[1:])
+        rewards = policy.env.rewards(fresh.batch, fresh.walks)
+        slow_costs = slow(figures)
+        targets = slow_costs - losses.traced_errors(rewards, -slow_costs, settings.q_trace)
+
+        # Only differences between walks matter to the policy, so only those are fitted.
+        centred, targets = (_against_peers(x)[:, : settings.q_rollouts] for x in (figures, targets))
+        self._fit(over_ranks(_twin_moments(centred, targets)))
+        q_loss = losses.q_loss(twin_costs(self.weights, centred), targets)
+
+        values = -twin_costs(self.weights, figures).amax(-1)
+        misses = _against_peers(losses.traced_errors(rewards, values, 1.0))
+        error = (misses / geometry.spacing).square().mean().sqrt()
+        slow.follow(self.weights, error, settings.polyak)
+        errors = losses.traced_errors(rewards, values, settings.advantage_trace)
+        return _against_peers(errors), q_loss
+
+    def _fit(self, moments: Tensor) -> None:
+        self.moments.mul_(_MEMORY).add_(moments)
+        squares = self.moments[..., :-1]
+        ridge = (_RIDGE * squares.diagonal(dim1=1, dim2=2) + 1e-9).diag_embed()
+        # Unlike `solve`, this does not make the host wait for a GPU.
+        self.weights.copy_(torch.linalg.solve_ex(squares + ridge, self.moments[..., -1]).result)
 
 
-def _by_twin(rows: Tensor) -> Tensor:
-    """(B, M, 2 F) -> (2, B, M, F)"""
-    return rows.unflatten(-1, (TWINS, -1)).permute(2, 0, 1, 3)
+def _twin_moments(figures: Tensor, costs: Tensor) -> Tensor:
+    """(B, R, T, F), (B, R, T) -> (2, F, F + 1). The twins share a lone instance."""
+    rows = torch.cat([figures, costs[..., None]], dim=-1).flatten(1, 2).double()
+    products = rows[..., :-1].mT @ rows
+    return torch.stack([products[twin % len(rows) :: TWINS].sum(0) for twin in range(TWINS)])
+
+
+def _against_peers(values: Tensor) -> Tensor:
+    """Less that step's mean over an instance's walks, or over lone walks. (B, R, T, ...)"""
+    return values - values.mean(1 if values.shape[1] > 1 else 0, keepdim=True)

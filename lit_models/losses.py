@@ -12,45 +12,41 @@ def entropy(log_probs: Tensor) -> Tensor:
     return -(log_probs.exp() * log_probs).sum(-1)
 
 
-def soft_value(log_probs: Tensor, q: Tensor, alpha: Tensor) -> Tensor:
-    """V(s), the sum over actions of p (Q - alpha log p). (..., N) -> (...)"""
-    return (log_probs.exp() * (q - alpha * log_probs)).sum(-1)
+def traced_errors(rewards: Tensor, values: Tensor, trace: float) -> Tensor:
+    """For each step, its error r + V(s') - V(s) and the later ones, each `trace` times the last.
 
-
-def q_targets(rewards: Tensor, values: Tensor, taken_q: Tensor, traces: Tensor) -> Tensor:
-    """q_t = r_t + V(s_t+1) + c_t+1 (q_t+1 - Q(s_t+1, a_t+1)), undiscounted. All are (..., T).
-
-    With c = 0 this is the one-step target of equation 2. With truncated importance ratios for c
-    it is Retrace (Munos et al. 2016).
+    All are (..., T). With V(s) added, this is equation 2's target for a trace of 0, and the whole
+    return for a trace of 1. In between it is the advantage of Schulman et al. (2016).
     """
-    onward = (values - traces * taken_q).unbind(-1)
-    reward, trace = rewards.unbind(-1), traces.unbind(-1)
-    targets = [reward[-1]]
-    for step in range(len(reward) - 1, 0, -1):
-        targets.append(torch.addcmul(reward[step - 1] + onward[step], trace[step], targets[-1]))
-    return torch.stack(targets[::-1], dim=-1)
+    errors = rewards + values.diff(append=torch.zeros_like(values[..., :1]))
+    # One product instead of a loop over the steps, in float64 because autocast leaves that alone.
+    steps = torch.arange(errors.shape[-1], device=errors.device, dtype=torch.float64)
+    shares = (trace ** (steps[:, None] - steps).clamp(min=0)).tril()
+    return (errors.double() @ shares).float()
 
 
-def q_loss(taken_q: Tensor, targets: Tensor, live: Tensor) -> Tensor:
-    """Equation 2, summed over the twins. (2, ...), (...), (...)"""
-    return (0.5 * (taken_q - targets).square() * live).sum() / live.sum().clamp(min=1)
+def q_loss(twin_values: Tensor, targets: Tensor) -> Tensor:
+    """Equation 2, summed over the twins. (..., 2), (...)"""
+    return 0.5 * (twin_values - targets[..., None]).square().sum(-1).mean()
 
 
 def policy_loss(
     log_ratio: Tensor,
+    surprise: Tensor,
     advantage: Tensor,
-    entropies: Tensor,
     alpha: Tensor,
-    weights: Tensor,
+    leash: Tensor,
     max_ratio: float,
 ) -> Tensor:
-    """Minus equation 3, with importance ratios truncated at `max_ratio`.
+    """Equation 3 as a regression, for each action. On fresh ones, the two have the same gradient.
 
-    PPO's clipping would tie the policy to the older ones in the buffer, so that replay did harm.
+    `surprise` is minus the action's log-probability, less the entropy. The loss is least where the
+    advantage is spent on it, at the price `alpha`, and on the `log_ratio` to the policy that acted,
+    at the price `leash`. Without that second price, replaying a noisy advantage never stops paying.
     """
-    ratio = log_ratio.exp()
-    truncated = ratio * (max_ratio / ratio.detach()).clamp(max=1)  # keeps its gradient
-    return -(weights * (truncated * advantage + alpha * entropies)).sum()
+    importance = log_ratio.detach().exp().clamp(1 / max_ratio, max_ratio)
+    unspent = advantage + alpha * surprise - leash * log_ratio
+    return importance * unspent.square() / (2 * (alpha + leash))
 
 
 def temperature_loss(

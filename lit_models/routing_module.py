@@ -1,5 +1,6 @@
 """What all learning rules share: the policy, rollouts, the optimiser, validation and testing."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, fields
@@ -70,7 +71,7 @@ class RoutingModule(ScheduledModule):
 
     def start_from(self, policy: Policy) -> None:
         """Take over its weights. Only split deliveries have some that the CVRP lacks."""
-        self.policy.load_state_dict(policy.state_dict(), strict=False)
+        self.policy.load_state_dict(policy.network_weights(), strict=False)
 
     def parameter_groups(self) -> dict[str, tuple[list[nn.Parameter], float]]:
         """By name, the parameters and their peak rate."""
@@ -95,7 +96,9 @@ class RoutingModule(ScheduledModule):
             first = starts[:, torch.arange(count, device=self.device) % starts.shape[1]]
         else:
             first = self.env.default_first(batch)[:, None].expand(-1, count)
-        return Experience(batch, *roll_out(self.policy, batch, first, generator))
+        states: list[State] = []
+        walks, log_probs = roll_out(self.policy, batch, first, generator, states)
+        return Experience(batch, walks, log_probs, State.join(states), torch.zeros_like(log_probs))
 
     def log_policy(self, encoding: Encoding, states: State) -> tuple[Tensor, Tensor]:
         """Log-probabilities (B, S, N) and the number of feasible actions (B, S)."""
@@ -134,7 +137,7 @@ class RoutingModule(ScheduledModule):
         self.peak_rates = [rate for _, rate in named.values()]
         groups = [{"params": p, "name": name, "lr": rate} for name, (p, rate) in named.items()]
         kind = Soap if self.learning.optimizer == "soap" else torch.optim.Adam
-        optimizer = kind(groups, betas=(0.9, 0.99), fused=True)
+        optimizer = kind(groups, betas=(0.8, 0.99), fused=True)
         if isinstance(optimizer, Soap):
             optimizer.is_distributed = self.trainer.world_size > 1
         return optimizer
@@ -142,6 +145,8 @@ class RoutingModule(ScheduledModule):
     def on_progress(self) -> None:
         warm_up = min(1.0, (self.global_step + 1) / 5)
         decay = 1 - (1 - self.learning.final_rate_factor) * self.progress
+        # Rates that suit the first steps would, in a long run, leave most of the units dead.
+        decay /= (1 + self.global_step / (self.learning.rate_steps or math.inf)) ** 0.5
         groups = self.trainer.optimizers[0].param_groups
         for group, peak_rate in zip(groups, self.peak_rates, strict=True):
             group["lr"] = peak_rate * warm_up * decay

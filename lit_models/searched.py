@@ -37,7 +37,8 @@ def searched_experience(env: Env, batch: Batch, rollouts: int, seed: int) -> Exp
         walks += [torch.tensor(respell(nodes, random)) for _ in range(rollouts)]
     padded = torch.nn.utils.rnn.pad_sequence(walks, batch_first=True).to(batch.coords.device)
     padded = padded.unflatten(0, (batch.size, rollouts))
-    return Experience(batch, padded, torch.zeros_like(padded[..., 1:], dtype=torch.float), True)
+    zeros = torch.zeros_like(padded[..., 1:], dtype=torch.float)
+    return Experience(batch, padded, zeros, env.states_along(batch, padded), zeros, searched=True)
 
 
 def _rotated_tour(nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:

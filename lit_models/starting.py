@@ -40,7 +40,7 @@ def _from_weights(path: str, settings: TrainSettings) -> Start:
         _bare(settings.policy) in (policy.settings, default, PolicySettings()),
         f"init={path} brings its own network; leave out the policy settings",
     )
-    given, needed = policy.state_dict(), Policy(env, policy.settings).state_dict()
+    given, needed = policy.network_weights(), Policy(env, policy.settings).state_dict()
     require(
         policy.env.has_depot == env.has_depot
         and all(given[name].shape == needed[name].shape for name in given.keys() & needed.keys()),

@@ -153,17 +153,24 @@ def test_policy_and_hybrid_come_near_the_search(example, options):
     assert hybrid.cost <= policy.cost * (1 + 1e-9) < 1.15 * best
 
 
-@pytest.mark.parametrize(("limit", "expected"), [(3, [1]), (5, [1, 25, 25, 25, 25])])
-def test_a_policy_fits_its_starts_to_the_time_left(limit, expected, monkeypatch):
-    calls = []
+@pytest.mark.parametrize(
+    ("limit", "expected"), [(3, []), (12, [8, 32, 24]), (40, [8, 32, 128, 120])]
+)
+def test_a_policy_fits_its_beams_to_the_time_left(limit, expected, monkeypatch):
+    widths, walks = [], []
 
-    def one_second_decode(policy, batch, strategy, max_starts):
-        calls.append(max_starts)
-        return decoding.decode(policy, batch, "greedy")
+    def one_second_greedy(policy, batch, strategy):
+        walks.append(decoding.decode(policy, batch, strategy)[0])
+        return walks
 
-    monkeypatch.setattr(planning, "decode", one_second_decode)
-    monkeypatch.setattr("time.perf_counter", lambda: len(calls))
+    def beam_of_eight_walks_a_second(policy, batch, width, *_):
+        widths.append(width)
+        return walks[0][:, None]
+
+    monkeypatch.setattr(planning, "decode", one_second_greedy)
+    monkeypatch.setattr(planning, "beam_walks", beam_of_eight_walks_a_second)
+    monkeypatch.setattr("time.perf_counter", lambda: len(walks) + sum(widths) / 8)
     instance = epose.read(EXAMPLES / "holes.tsp")
     policy = planning.policy_for(instance, None)
     list(planning.policy_plans(policy, instance, Budget(limit, started=0), threads=1))
-    assert calls == expected
+    assert widths == expected

@@ -26,7 +26,9 @@ SMALL = {"width": 16, "feed_forward": 16}
 
 def model_and_data(problem="tsp", rule=Epose, **settings):
     torch.manual_seed(0)
-    model = rule(problem, SMALL, **{"rollouts": 6, "fresh_updates": 2} | settings)
+    model = rule(
+        problem, SMALL, **{"rollouts": 6, "fresh_updates": 2, "replay_updates": 1} | settings
+    )
     sizes = {"size": 8, "batch_size": 4, "validation_count": 5, "test_count": 3, "epoch_steps": 2}
     return model, RoutingDataModule(problem, **sizes)
 
@@ -66,7 +68,9 @@ def test_lightnings_callbacks_loggers_and_stages_work():
     assert trainer.global_step == 4
     assert "val_length" in next(Path("logs").rglob("metrics.csv")).read_text()
     rates = [record["lr-Soap/policy"] for record in history.records if "lr-Soap/policy" in record]
-    assert rates[:2] == pytest.approx([1.5e-3 / 5, 1.5e-3 * 2 / 5 * (1 - 0.97 / 50)])
+    assert rates[:2] == pytest.approx(
+        [3e-3 / 5, 3e-3 * 2 / 5 * (1 - 0.97 / 50) / (1 + 1 / 25) ** 0.5]
+    )
 
     loaded = Epose.load_from_checkpoint(best.best_model_path)
     assert loaded.learning.rollouts == 6

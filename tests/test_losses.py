@@ -10,7 +10,8 @@ from support import TINY_TRAINING
 from torch import tensor
 
 from epose.datamodules.standard import standard_set
-from epose.envs import ENVS, Batch
+from epose.envs import ENVS, Batch, TspEnv
+from epose.errors import InputError
 from epose.lit_models import losses
 from epose.lit_models.config import train_settings
 from epose.lit_models.epose import Epose
@@ -20,31 +21,42 @@ from epose.lit_models.searched import searched_experience
 from epose.lit_models.soap import Soap
 
 
-def test_soft_value():
-    value = losses.soft_value(tensor([0.25, 0.75]).log(), tensor([-4.0, -2.0]), tensor(0.1))
-    assert value == pytest.approx(-2.5 + 0.1 * (0.25 * math.log(4) + 0.75 * math.log(4 / 3)))
-
-
 @pytest.mark.parametrize(
-    ("trace", "expected"), [(0.0, [-6, -4.5, -3]), (0.5, [-6.375, -4.75, -3]), (1.0, [-7, -5, -3])]
+    ("trace", "expected"), [(0.0, [-6, -4.5, -3]), (0.5, [-5.875, -4.75, -3]), (1.0, [-6, -5, -3])]
 )
-def test_q_targets(trace, expected):
-    rewards, values, taken = tensor([-1.0, -2, -3]), tensor([9, -5, -2.5]), tensor([9, -4, -2.5])
-    assert losses.q_targets(rewards, values, taken, torch.full((3,), trace)).tolist() == expected
+def test_targets_reach_from_one_step_to_the_whole_return(trace, expected):
+    rewards, values = tensor([-1.0, -2, -3]), tensor([9, -5, -2.5])
+    assert (values + losses.traced_errors(rewards, values, trace)).tolist() == expected
 
 
-def test_q_loss_sums_the_twins_and_skips_padding():
-    twins, targets = tensor([[1.0, 2, 50], [3, 0, 50]]), tensor([1.0, 0, 0])
-    assert losses.q_loss(twins, targets, tensor([True, True, False])) == (0 + 2 + 2 + 0) / 2
+def test_q_loss_sums_the_twins():
+    assert losses.q_loss(tensor([[1.0, 3], [2, 0]]), tensor([1.0, 0])) == (0 + 2 + 2 + 0) / 2
 
 
-def test_policy_loss_truncates_ratios_but_keeps_their_gradients():
-    log_ratio = tensor([1.0, 9, 9, 0.5]).log().requires_grad_()
-    advantage, ones = tensor([2.0, 1, -2, -2]), torch.ones(4)
-    loss = losses.policy_loss(log_ratio, advantage, ones, tensor(0.1), ones, max_ratio=4)
-    loss.backward()
-    assert loss.item() == pytest.approx(-(2 + 4 - 8 - 1 + 0.4))
-    assert log_ratio.grad.tolist() == pytest.approx([-2, -4, 8, 1])
+def regression(logits, acted, advantage, alpha, leash):
+    """The policy's loss in one state, over all the actions of the policy that acted."""
+    log_probs = logits.log_softmax(0)
+    surprise = -log_probs - losses.entropy(log_probs).detach()
+    each = losses.policy_loss(log_probs - acted.log(), surprise, advantage, alpha, leash, 4)
+    return (acted * each).sum()
+
+
+def test_on_fresh_actions_the_policy_loss_has_the_gradient_of_equation_3():
+    logits, advantage = tensor([1.0, 0, -2], requires_grad=True), tensor([0.1, -0.3, 0.2])
+    probs = logits.softmax(0)
+    objective = (probs * advantage).sum() + 0.05 * losses.entropy(probs.log())
+    loss = regression(logits, probs.detach(), advantage, tensor(0.05), tensor(0.2))
+    torch.testing.assert_close(*(torch.autograd.grad(x, logits)[0] for x in (loss, -objective)))
+
+
+def test_endless_replay_of_an_advantage_moves_the_policy_as_far_as_the_leash_allows():
+    logits, acted = torch.zeros(2, requires_grad=True), tensor([0.5, 0.5])
+    optimizer = torch.optim.SGD([logits], lr=2)
+    for _ in range(200):
+        optimizer.zero_grad()
+        regression(logits, acted, tensor([0.1, -0.1]), tensor(0.05), tensor(0.15)).backward()
+        optimizer.step()
+    assert (logits[0] - logits[1]).item() == pytest.approx(0.2 / (0.05 + 0.15), abs=1e-3)
 
 
 def test_temperature_rises_while_entropy_is_short():
@@ -67,24 +79,24 @@ def module_and_batch(*overrides):
     return module, module.env.generate(np.random.default_rng(0), 8, 4, "uniform").batch()
 
 
-def gradients(*overrides, change=lambda module, lesson: lesson):
+def gradients(*overrides, change=lambda lesson: lesson):
     (module, batch), generator = module_and_batch(*overrides), torch.Generator().manual_seed(0)
     lesson = module.collect(batch, generator)
-    module.objectives(change(module, lesson), generator)[0].backward()
+    lesson = lesson._replace(advantages=module.q.judge(module.policy, lesson, module.learning)[0])
+    module.objectives(change(lesson), generator)[0].backward()
     trained = {name: p.grad for name, p in module.named_parameters() if p.requires_grad}
     assert all(gradient is not None for gradient in trained.values())  # or DDP would hang
     return torch.cat([g.flatten() for name, g in trained.items() if name.startswith("policy.")])
 
 
-def other_q(module, lesson):
-    module.q.from_node.weight.data *= 5
-    return lesson
+def other_q(lesson):
+    return lesson._replace(advantages=lesson.advantages.flip(-1))
 
 
 @pytest.mark.parametrize("problem", ["tsp", "sdvrp"])
 @pytest.mark.parametrize("experiment", ["experiment=epose", "experiment=paper"])
 def test_q_and_the_stored_behaviour_shape_the_policys_gradient(experiment, problem):
-    def other_behaviour(module, lesson):
+    def other_behaviour(lesson):
         return lesson._replace(log_probs=lesson.log_probs * 1.1)
 
     usual = gradients(experiment, f"problem={problem}")
@@ -92,17 +104,31 @@ def test_q_and_the_stored_behaviour_shape_the_policys_gradient(experiment, probl
         assert not torch.allclose(usual, gradients(experiment, f"problem={problem}", change=change))
 
 
-def test_the_q_loss_itself_never_reaches_the_policy():
-    module, batch = module_and_batch()
-    lesson = module.collect(batch, torch.Generator())
-    states = module.env.states_along(batch, lesson.walks)
-    module.q_loss(lesson, module.policy.encode(batch), states, tensor(0.1)).backward()
-    reached = {name.split(".")[0] for name, p in module.named_parameters() if p.grad is not None}
-    assert reached == {"q"}
-
-
 def test_with_no_weight_q_is_left_out():
     assert torch.equal(gradients("model.q_weight=0"), gradients("model.q_weight=0", change=other_q))
+
+
+@pytest.mark.parametrize("problem", ENVS)
+def test_the_states_of_a_rollout_are_those_that_a_restored_buffer_rebuilds(problem):
+    module, batch = module_and_batch(f"problem={problem}")
+    fresh = module.collect(batch, torch.Generator())
+    for part in fresh._replace(advantages=torch.rand_like(fresh.advantages)).split(2):
+        module.replay.add(part)
+    restored = ReplayBuffer(module.replay.capacity)
+    restored.restore(module.replay.state(), module.env, torch.device("cpu"))
+    for one, other in zip(module.replay.stored, restored.stored, strict=True):
+        torch.testing.assert_close(vars(one.states), vars(other.states))
+        assert torch.equal(one.advantages, other.advantages)
+
+
+def test_states_that_change_with_the_image_are_not_replayed_under_symmetries():
+    class Placed(TspEnv):
+        def start(self, batch, anchor):
+            return super().start(batch, anchor).replace(x=batch.coords[..., 0].gather(1, anchor))
+
+    with pytest.raises(InputError, match="state's x changes"):
+        Epose(Placed())
+    assert Epose(Placed(), replay_symmetries=False).learning.replay_updates
 
 
 def test_the_buffer_drops_its_oldest_experience():

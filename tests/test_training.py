@@ -19,7 +19,7 @@ from epose.tracking import CsvLog, WandbLog
 # Those that start from shipped weights bring a network too large for these tests.
 EXPERIMENTS = sorted(
     {path.stem for path in (ROOT / "conf" / "experiment").iterdir()}
-    - {"pretrained_sdvrp", "polish"}
+    - {"pretrained_sdvrp", "polish", "refine"}
 )
 
 

@@ -15,13 +15,16 @@ model:
   optimizer: adam
   learning_rate: 1e-4
   final_rate_factor: 1.0
+  rate_steps: null
   fresh_updates: 1
   replay_updates: 1
   replay_capacity: 1000000
   replay_symmetries: false
   transition_share: 1.0
   baseline: critic
+  q_weight: 0.25
   q_trace: 0.0
+  advantage_trace: 0.0
   polyak: 0.005
   critic_rate: ${model.learning_rate}
   temperature: 0.03

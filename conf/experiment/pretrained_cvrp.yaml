@@ -4,5 +4,7 @@ defaults:
   - pretrained_tsp
 
 problem: cvrp
+policy:
+  relaxation_rounds: 0
 trainer:
-  max_time: "00:00:50:00"
+  max_time: 50min

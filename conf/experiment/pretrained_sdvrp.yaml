@@ -1,7 +1,7 @@
 # @package _global_
 # The first stage of pretrained/sdvrp. Splitting changes little, so it starts from the CVRP weights.
 defaults:
-  - pretrained_tsp
+  - pretrained_cvrp
 
 problem: sdvrp
 init: pretrained/cvrp
@@ -11,4 +11,4 @@ model:
   temperature: 0.005
   entropy_start: 0.08
 trainer:
-  max_time: "00:00:05:00"
+  max_time: 5min

@@ -2,6 +2,5 @@
 defaults:
   - default
 
-learning_rate: 2e-3
-local_rate_factor: 7
+replay_updates: 4  # a GPU takes about as long for an update of any size
 replay_capacity: 3000000

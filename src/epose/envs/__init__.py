@@ -3,6 +3,7 @@
 from epose.envs.cvrptw import CvrptwEnv
 from epose.envs.environment import Env
 from epose.envs.fields import Arrays, Batch, State
+from epose.envs.survey import Survey
 from epose.envs.tsp import TspEnv
 from epose.envs.vrp import CvrpEnv, SdvrpEnv
 from epose.system.plugins import find
@@ -25,6 +26,7 @@ __all__ = [
     "Env",
     "SdvrpEnv",
     "State",
+    "Survey",
     "TspEnv",
     "env_named",
 ]

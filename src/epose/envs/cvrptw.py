@@ -17,6 +17,7 @@ from epose.problem.instance import NodeInstance
 
 HORIZON = 4.6
 _MARGIN = 1e-5  # keeps a float32 clock on the safe side of every window
+_VARIED_SHARE = 0.5  # of mixed instances, whose days and windows differ from the standard ones
 _WAITING_WEIGHT = 0.25  # waiting costs nothing, but leaves less of the day for other stops
 
 
@@ -29,7 +30,12 @@ class CvrptwEnv(CvrpEnv):
     def generate(
         self, random: np.random.Generator, size: int, count: int, distribution: str
     ) -> Arrays:
-        return _with_windows(super().generate(random, size, count, distribution), random)
+        arrays = _with_windows(super().generate(random, size, count, distribution), random)
+        if distribution == "mixed":
+            for row in np.flatnonzero(random.random(count) < _VARIED_SHARE):
+                times = _varied_windows(_radii(arrays)[row], random)
+                arrays.opens[row], arrays.closes[row], arrays.service[row] = times
+        return arrays
 
     def standard_set(self, size: int, count: int, seed: int) -> Arrays:
         return _with_windows(super().standard_set(size, count, seed), np.random.default_rng(seed))
@@ -193,3 +199,16 @@ def _with_windows(arrays: Arrays, random: np.random.Generator) -> Arrays:
     closes = opens + width
     opens[:, 0], closes[:, 0], service[:, 0] = 0, HORIZON, 0
     return arrays.replace(opens=opens, closes=closes, service=service)
+
+
+def _varied_windows(radii: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """Opening, closing and service times over the range of Solomon's and similar instances."""
+    day = (2 * radii.max() + 0.3) * np.exp(random.uniform(np.log(1.2), np.log(20)))
+    service = np.full_like(radii, random.uniform(0, 0.08) ** 2 / 0.08 * (day - 2 * radii.max()))
+    width = day * np.exp(random.uniform(np.log(0.02), np.log(0.5)))
+    has_window = random.random(len(radii)) < random.choice((0.25, 0.5, 0.75, 1, 1, 1))
+    halves = np.where(has_window, width / 2 * random.uniform(0.7, 1.3, len(radii)), day)
+    service[0], halves[0] = 0, day
+    latest = day - service - radii
+    middles = random.uniform(radii, latest)
+    return (middles - halves).clip(min=0), np.minimum(middles + halves, latest), service

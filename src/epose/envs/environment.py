@@ -10,6 +10,7 @@ from torch import Tensor
 
 from epose.envs.fields import Arrays, Batch, State
 from epose.envs.random_points import DISTRIBUTIONS, fit_unit_square
+from epose.envs.survey import Survey
 from epose.errors import InputError, require
 from epose.problem import checker
 from epose.problem.instance import NodeInstance
@@ -152,6 +153,12 @@ class Env(ABC):
         """Minus each action's cost; the last one pays for the closing move too. (B, R, T)"""
         costs = self.leg_costs(batch, self._closed(walks))
         return -torch.cat([costs[..., 1:-2], costs[..., -2:].sum(-1, keepdim=True)], dim=-1)
+
+    def remaining_figures(self, survey: Survey, state: State) -> list[Tensor]:
+        """Numbers (B, S) of which the critic fits a weighted sum to the cost still to come."""
+        own = self.state_features(survey.batch, state)
+        figures = [survey.way_home(state), survey.spacing * state.pending.sum(-1)]
+        return [*survey.path_parts(state), *figures, *(() if own is None else own.unbind(-1))]
 
     # What the network sees
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from epose.envs.environment import Env
 from epose.envs.fields import Arrays, Batch, State
 from epose.envs.random_points import random_points
+from epose.envs.survey import Survey
 from epose.envs.tensors import fading, take_columns
 from epose.envs.whole_loads import whole_loads
 from epose.errors import InputError, require
@@ -115,6 +116,29 @@ class CvrpEnv(Env):
 
     def most_steps(self, batch: Batch) -> int:
         return 2 * batch.nodes + 2 * int((batch.demand.sum(1) // batch.capacity).max()) + 2
+
+    def remaining_figures(self, survey: Survey, state: State) -> list[Tensor]:
+        """Each ring around the depot is crossed by as many vehicles as the load beyond it fills."""
+        capacity, home = survey.batch.capacity[:, None], survey.way_home(state)
+        room = state.room / capacity
+        shares = self._wanted(survey.batch, state) / capacity[..., None] * state.pending
+        # What is already delivered fills the vehicle as a customer at its place would.
+        shares.scatter_add_(2, state.current[..., None], 1 - room[..., None])
+        beyond, widths = survey.rings(shares)
+        vehicles = (beyond - 1e-4).ceil_()
+        crossings = [beyond, vehicles, beyond.clamp(max=0.3)]
+        load, routes = beyond[..., -1], vehicles[..., -1]
+        # With little room to spare, routes must be packed instead of following the geometry.
+        spare = 1 - load / routes.clamp(min=1)
+        tightness = fading(spare, 0.05) * (routes - 1).clamp_(min=0).sqrt_()
+        counts = [state.pending.sum(-1), load, room, routes, tightness, state.current > 0]
+        return [
+            survey.tree(state),
+            home,
+            home * room,
+            *((crossing * widths).sum(-1) for crossing in crossings),
+            *(survey.spacing * count for count in counts),
+        ]
 
     def node_features(self, batch: Batch) -> Tensor:
         from_depot = batch.coords - batch.coords[:, :1]

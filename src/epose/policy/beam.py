@@ -1,26 +1,43 @@
-"""Beam search: the likeliest walks are extended side by side, and those that meet are merged."""
+"""Beam search: the most promising walks go on side by side, and those that meet are merged."""
+
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
 from epose.envs import Batch
 from epose.envs.tensors import take_rows
+from epose.policy.cost_to_go import remaining_figures
 from epose.policy.merging import state_keys
 from epose.policy.network import Policy
 from epose.policy.rollout import require_ending
 
-_CANDIDATES_PER_WALK = 3  # merging thins them out before the beam is filled
+_CANDIDATES_PER_WALK = 3  # merging and the critic thin them out before the beam is filled
 
 
-def beam_walks(policy: Policy, batch: Batch, width: int) -> Tensor:
-    """The last beam of each instance. (B, W, T + 1)"""
+@torch.inference_mode()
+def beam_walks(
+    policy: Policy,
+    batch: Batch,
+    width: int,
+    critic_weight: float,
+    is_late: Callable[[], bool] = bool,
+) -> Tensor:
+    """The last beam of each instance. (B, W, T + 1)
+
+    Walks are ranked by their log-probability less `critic_weight` times their expected cost, which
+    is measured in the critic's own typical error. Once `is_late`, only the best one goes on.
+    """
     env, encoding = policy.env, policy.encode(batch)
+    geometry, critic = encoding.geometry, policy.cost_to_go
+    price = critic_weight * float(critic.precision)
     first = env.default_first(batch)[:, None]
     state, scores = env.reset(batch, first), batch.coords.new_zeros(batch.size, 1)
     tours = torch.stack([state.anchor, first], dim=-1)
     while count := env.fewest_steps_left(batch, state):
         require_ending(env, batch, tours.shape[-1] - 1)
         for _ in range(count):
+            width = 1 if is_late() else width
             mask = env.mask(batch, state)
             log_probs = policy.logits(encoding, state, mask).log_softmax(-1)
             successors = (scores[..., None] + log_probs).masked_fill_(mask == 0, -torch.inf)
@@ -30,7 +47,12 @@ def beam_walks(policy: Policy, batch: Batch, width: int) -> Tensor:
             tours = torch.cat([take_rows(tours, parents), actions[..., None]], dim=-1)
 
             costs = env.leg_costs(batch, tours).sum(-1).masked_fill_(scores.isinf(), torch.inf)
-            scores, kept = _best(_merged(state_keys(state), costs, scores), width)
+            ranks = scores = _merged(state_keys(state), costs, scores)
+            if price and width > 1:
+                expected = costs + critic(remaining_figures(geometry, state))
+                ranks = scores - price * expected / geometry.survey.spacing
+            ranks, kept = _best(ranks, width)
+            scores = scores.gather(1, kept).masked_fill_(ranks.isinf(), -torch.inf)
             state, tours = state.select(kept), take_rows(tours, kept)
     return tours[..., 1:]
 

@@ -66,7 +66,28 @@ def describe(geometry: Geometry, state: State, choices: Tensor) -> tuple[list[Te
         _dot(heading, drift)[None],
         (around[4:] + 0.03).log_().add_(1),
     ]
+    if geometry.relaxation_rounds:
+        features.append(_by_the_relaxation(geometry, state, choices, onward=around[-1]))
     return features, pairs[:count].add_(0.1).log_()
+
+
+def _by_the_relaxation(geometry: Geometry, state: State, choices: Tensor, onward: Tensor) -> Tensor:
+    """How much it uses each step, and the `onward` edges from each choice to pending nodes.
+
+    It gives every node two edges, so a choice with fewer than that left is being stranded.
+    """
+    used = take_columns(take_rows(geometry.usage, state.current), choices)
+    tolls = take_columns(geometry.relaxation.tolls[:, None] / geometry.spacing, choices)
+    return torch.stack(
+        [
+            3 * used - 0.5,
+            0.7 * (used + 0.02).log_() + 1,
+            2 * tolls.clamp_(-2, 2),
+            2 * onward - 2.5,
+            2 * (1 - onward).clamp_(min=0),
+            2 * (2 - onward - used).clamp_(0, 1),
+        ]
+    )
 
 
 def _dot(one: Tensor, other: Tensor) -> Tensor:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Generator, Tensor
 
 from epose.envs import Batch, Env
-from epose.errors import require_ranges
+from epose.errors import require, require_ranges
 from epose.policy.beam import beam_walks
 from epose.policy.network import Policy
 from epose.policy.rollout import roll_out
@@ -21,10 +22,11 @@ class DecodeSettings:
     samples: int = 1280
     max_starts: int | None = None
     beam_width: int = 32
+    critic_weight: float = 4.0
 
     def __post_init__(self) -> None:
         require_ranges(self, "", samples=(1, 100_000), seed=(0, 1e18), max_starts=(1, None))
-        require_ranges(self, "", beam_width=(1, 10_000))
+        require_ranges(self, "", beam_width=(1, 10_000), critic_weight=(0, 1000))
 
 
 # Gives any number of whole walks for each instance. (B, R, T + 1)
@@ -54,7 +56,11 @@ def decode(
     """
     propose = strategy_named(strategy) if isinstance(strategy, str) else strategy
     walks = propose(policy, batch, DecodeSettings(seed, **settings))
-    return _cheapest(policy.env, batch, walks)
+    require(
+        isinstance(walks, Tensor) and walks.ndim == 3 and len(walks) == batch.size,
+        f"a decoding strategy must return a tensor of the shape ({batch.size}, walks, steps)",
+    )
+    return cheapest(policy.env, batch, walks)
 
 
 def strategy_named(name: str) -> Strategy:
@@ -83,8 +89,9 @@ def beam(policy: Policy, batch: Batch, settings: DecodeSettings) -> Tensor:
     instances, states = chunk_shape(batch)
     step = max(1, min(instances, states // settings.beam_width))
     chunks = (batch.select(slice(start, start + step)) for start in range(0, batch.size, step))
-    best = (_cheapest(policy.env, c, beam_walks(policy, c, settings.beam_width))[0] for c in chunks)
-    return _joined(policy.env, list(best))[:, None]
+    search = partial(beam_walks, width=settings.beam_width, critic_weight=settings.critic_weight)
+    best = [cheapest(policy.env, chunk, search(policy, chunk))[0] for chunk in chunks]
+    return _joined(policy.env, best)[:, None]
 
 
 def under_symmetries(strategy: Strategy) -> Strategy:
@@ -119,7 +126,7 @@ def best_rollouts(
         chunk = batch.select(slice(start, start + step))
         for block in first[start : start + step].tensor_split(blocks, dim=1):
             found = roll_out(policy, chunk, block, generator).walks
-            walks.append(_cheapest(policy.env, chunk, found)[0])
+            walks.append(cheapest(policy.env, chunk, found)[0])
     return _joined(policy.env, walks).unflatten(0, (-1, blocks))
 
 
@@ -139,7 +146,7 @@ def _joined(env: Env, parts: Sequence[Tensor]) -> Tensor:
     return torch.cat(padded)
 
 
-def _cheapest(env: Env, batch: Batch, walks: Tensor) -> tuple[Tensor, Tensor]:
+def cheapest(env: Env, batch: Batch, walks: Tensor) -> tuple[Tensor, Tensor]:
     """(B, R, T + 1) -> (B, T + 1), (B,)"""
     costs, which = env.costs(batch, walks).min(1)
     return walks[torch.arange(len(walks), device=walks.device), which], costs

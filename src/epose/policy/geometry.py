@@ -5,7 +5,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from epose.envs import Batch, Env
+from epose.envs import Batch, Env, Survey
+from epose.envs.relaxation import Relaxation, relax
 from epose.envs.tensors import fading, take_rows
 
 _NEAR_SCALE, _WIDE_SCALE = 0.6, 2.0
@@ -19,8 +20,8 @@ _BLOCK_PAIRS = 100_000  # keeps a CPU's work on the table in its cache
 class Geometry:
     """Distances here are in units of each instance's node spacing, so they carry across sizes."""
 
-    def __init__(self, batch: Batch, env: Env) -> None:
-        self.batch, self.env = batch, env
+    def __init__(self, batch: Batch, env: Env, relaxation_rounds: int = 0) -> None:
+        self.batch, self.env, self.relaxation_rounds = batch, env, relaxation_rounds
         is_single = batch.size == 1 and batch.coords.is_cpu
         most_nodes = _SINGLE_KERNEL_TABLE_UP_TO if is_single else _KERNEL_TABLE_UP_TO
         self.keeps_kernels = batch.nodes <= most_nodes
@@ -67,6 +68,18 @@ class Geometry:
     def spacing(self) -> Tensor:
         """The mean distance from a node to its few nearest. (B, 1, 1)"""
         return self._nearest[..., :_SPACING_NEIGHBOURS].mean((1, 2), keepdim=True).clamp(min=1e-4)
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.batch, self.lengths, self.spacing[:, 0])
+
+    @cached_property
+    def relaxation(self) -> Relaxation:
+        return relax(self.lengths, self.spacing[:, 0], self.relaxation_rounds)
+
+    @cached_property
+    def usage(self) -> Tensor:
+        return self.relaxation.usage()  # (B, N, N)
 
     @cached_property
     def surroundings(self) -> Tensor:
@@ -118,4 +131,6 @@ class Geometry:
             kernels.append((axis[:, None] - axis.gather(1, nodes)[..., None]).mul_(wide))
         radii = self.lengths[:, 0] / self.spacing[:, 0]
         kernels += self.env.pending_kernels(self.batch, nodes, distances, radii)
+        if self.relaxation_rounds:
+            kernels.append(take_rows(self.usage, nodes))
         return torch.stack(kernels, dim=2)

@@ -24,10 +24,11 @@ def _features(geometry: Geometry, state: State, choices: Tensor) -> tuple[list[T
     return features + geometry.env.choice_features(geometry.batch, state, choices), apart
 
 
-def _feature_count(env: Env) -> int:
+def _feature_count(env: Env, settings: PolicySettings) -> int:
     batch = env.example.batch()
     state = env.reset(batch, env.default_first(batch)[:, None])
-    return sum(map(len, _features(Geometry(batch, env), state, state.current[None])[0]))
+    geometry = Geometry(batch, env, settings.relaxation_rounds)
+    return sum(map(len, _features(geometry, state, state.current[None])[0]))
 
 
 class RivalLayer(nn.Module):
@@ -60,7 +61,7 @@ class LocalScorer(nn.Module):
         super().__init__()
         warm_up()
         self.choices, width = settings.local_choices, settings.local_width
-        self.embed = _matrix(width, 2 + _feature_count(env))
+        self.embed = _matrix(width, 2 + _feature_count(env, settings))
         self.layers = nn.ModuleList(
             RivalLayer(width, settings.local_heads) for _ in range(settings.local_layers)
         )

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from epose.envs import Batch, Env, State
+from epose.policy.cost_to_go import CostToGo
 from epose.policy.decoder import Decoder, Encoding
 from epose.policy.encoder import Encoder
 from epose.policy.geometry import Geometry
@@ -26,13 +27,20 @@ class Policy(nn.Module):
         feature_count = env.node_features(env.example.batch()).shape[-1]
         self.encoder: Encoder = encoder(self.settings, feature_count)
         self.decoder: Decoder = decoder(env, self.settings)
+        self.cost_to_go = CostToGo(env)
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def network_weights(self) -> dict[str, Tensor]:
+        """What a new run can start from. It fits a critic of its own."""
+        return {
+            name: w for name, w in self.state_dict().items() if not name.startswith("cost_to_go.")
+        }
+
     def encode(self, batch: Batch) -> Encoding:
-        geometry = Geometry(batch, self.env)
+        geometry = Geometry(batch, self.env, self.settings.relaxation_rounds)
         return self.decoder.prepare(geometry, self.encoder(self.env.node_features(batch), geometry))
 
     def logits(self, encoding: Encoding, state: State, mask: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ def pending_sums(geometry: Geometry, pending: Tensor, choices: Tensor) -> Tensor
 def warm_up() -> None:
     """Compile or load the kernel now, so that no budget or timing pays for that."""
     ones = np.ones((1, 1, 1), np.float32)
-    with announcing_compilation():
+    with announcing_compilation("the policy's sums"):
         _chosen_row_products(ones[None], ones, np.zeros((1, 1, 1), np.int64))
 
 

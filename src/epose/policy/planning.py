@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from epose.envs import Arrays
 from epose.envs.random_points import fit_unit_square
 from epose.errors import require
+from epose.policy.beam import beam_walks
 from epose.policy.checkpoints import load_policy, read_checkpoint
-from epose.policy.decoding import decode
+from epose.policy.decoding import DecodeSettings, cheapest, decode
 from epose.policy.network import Policy
 from epose.policy.walk_plans import walk_to_plan
 from epose.problem.instance import Instance, NodeInstance
@@ -18,10 +20,10 @@ from epose.problem.options import MAX_POLICY_NODES, require_within
 from epose.system.budget import Budget
 from epose.tasks.definition import Plan, task_sources
 
-# Starts are thinned out to keep one round near this many starts times nodes squared.
-_WORK_PER_ROUND = 30_000_000
-# The most that a round costs: a fixed part, and one that grows with its starts. A GPU needs less.
-_ROUND_IN_GREEDY_WALKS, _STARTS_PER_GREEDY_WALK = 3, 25
+_FIRST_WIDTH, _WIDENING = 8, 4
+_WIDEST, _MOST_STATES_BY_NODES = 512, 200_000
+_CRITIC_UP_TO = 1000  # nodes; its trees take time that grows with their cube
+_ROUNDS = 8
 
 
 def policy_for(instance: Instance, ckpt: str | Path | None) -> Policy:
@@ -37,7 +39,7 @@ def policy_for(instance: Instance, ckpt: str | Path | None) -> Policy:
 def policy_plans(
     policy: Policy, instance: NodeInstance, budget: Budget, threads: int
 ) -> Iterator[Plan]:
-    """A greedy plan, then the best of many starts under each symmetry, while time allows."""
+    """A greedy plan, then ever wider beams, each under another symmetry, while time allows."""
     threads_before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
@@ -53,19 +55,25 @@ def _rounds(policy: Policy, instance: NodeInstance, budget: Budget) -> Iterator[
     one = Arrays(coords=coords, demand=loads.demand[nodes], capacity=np.array(capacity))
     batch = one.select(None).batch().to(policy.device)
 
-    def plan(strategy: str, symmetry: int = 0, starts: int = 1) -> tuple[Plan, float]:
-        began = budget.elapsed
-        image = batch.mirrored(batch.capacity.new_tensor([symmetry]))
-        walks, _ = decode(policy, image, strategy, max_starts=starts)
-        return walk_to_plan(policy.env, one, walks[0].cpu().numpy()), budget.elapsed - began
+    def plan(walks: Tensor) -> Plan:
+        return walk_to_plan(policy.env, one, walks[0].cpu().numpy())
 
-    found, greedy_seconds = plan("greedy")
-    yield found
-    spare_walks = budget.remaining / greedy_seconds - _ROUND_IN_GREEDY_WALKS
-    starts = int(min(spare_walks * _STARTS_PER_GREEDY_WALK, _WORK_PER_ROUND / instance.size**2))
-    round_seconds = 0.0
-    for symmetry in range(policy.env.symmetries if starts > 1 else 0):
-        if budget.exhausted(symmetry + 1) or round_seconds > budget.remaining:
+    began = budget.elapsed
+    yield plan(decode(policy, batch, "greedy")[0])
+    # A late beam ends as one walk, but without the shortcuts of greedy decoding.
+    reserve = 3 * (budget.elapsed - began)
+
+    def is_late() -> bool:
+        return budget.interrupted or budget.remaining < reserve
+
+    critic_weight = DecodeSettings.critic_weight * (batch.nodes <= _CRITIC_UP_TO)
+    width, widest = _FIRST_WIDTH, min(_WIDEST, _MOST_STATES_BY_NODES // batch.nodes)
+    for number in range(_ROUNDS):
+        if budget.exhausted(number + 1) or is_late() or width < 2:
             return
-        found, round_seconds = plan("multistart", symmetry, starts)
-        yield found
+        began = budget.elapsed
+        image = batch.mirrored(batch.capacity.new_tensor([number % policy.env.symmetries]))
+        walks = beam_walks(policy, image, width, critic_weight, is_late)
+        yield plan(cheapest(policy.env, image, walks)[0])
+        affordable = (budget.remaining - reserve) / (budget.elapsed - began)
+        width = min(widest, int(width * min(_WIDENING, affordable)))

@@ -25,9 +25,16 @@ class Rollouts(NamedTuple):
 
 
 def roll_out(
-    policy: Policy, batch: Batch, first: Tensor, generator: Generator | None = None
+    policy: Policy,
+    batch: Batch,
+    first: Tensor,
+    generator: Generator | None = None,
+    states: list[State] | None = None,
 ) -> Rollouts:
-    """Finish a walk from each node in `first` (B, R): greedily, or sampling with `generator`."""
+    """Finish a walk from each node in `first` (B, R): greedily, or sampling with `generator`.
+
+    The state before each action is added to `states`, if that is given.
+    """
     env, nodes, probs = policy.env, [first], [torch.ones_like(first, dtype=torch.float)]
     with torch.inference_mode():
         state = env.reset(batch, first)
@@ -35,6 +42,8 @@ def roll_out(
         while count := env.fewest_steps_left(batch, state):
             require_ending(env, batch, len(nodes))
             for _ in range(count):
+                if states is not None:  # a CUDA graph writes each state over the last
+                    states.append(state.map(torch.clone) if first.is_cuda else state)
                 state, prob = next(walking)
                 nodes.append(state.current)
                 probs.append(prob)
