@@ -1,4 +1,4 @@
-ckpt: null      # a checkpoint file, or pretrained/tsp, pretrained/cvrp, pretrained/sdvrp
+ckpt: null      # a checkpoint file, or pretrained/ and one of tsp, cvrp, sdvrp and cvrptw
 problem: null   # if given, the checkpoint must be for this problem; your own is FILE.py:CLASS
 imports: []     # files or modules with classes of your own that the checkpoint names
 decode: greedy  # greedy, sampling, multistart, augment, beam, beam_augment, or FILE.py:FUNCTION

@@ -72,7 +72,7 @@ def test_a_resumed_or_repeated_run_keeps_its_own_on_another_device(gpu):
 
 def test_the_command_takes_a_rank_per_core_while_memory_lasts(machine):
     assert (ranks(), ranks(is_command=False), ranks("devices=3")) == (4, 1, 3)
-    assert ranks("data.size=1000") < 4
+    assert ranks("data.size=2000") == 1
     for cores, gigabytes, expected in [(64, 64, 8), (64, 2, 2), (1, 64, 1)]:
         machine(cores, gigabytes)
         assert ranks() == expected
