@@ -17,7 +17,7 @@ CAUSES = {
     "s03": ["4 coordinate rows expected", "3 found"],
     "c06": ["line 2", "lat 139.70", "swapped"],
     "c07": ["line 4, column x is empty"],
-    "c09": ["tw_start, tw_end are unsupported"],
+    "c09": ["tw_start, tw_end need travel times"],
     "a03": ["ARISTAS_REQ says 5", "3 were found"],
     "e05": ["X-Y", "cannot be reached from depot A"],
     "e07": ["line 3", "cost -1"],
