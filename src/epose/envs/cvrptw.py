@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from epose.envs.fields import Arrays, Batch, State
+from epose.envs.survey import Survey
 from epose.envs.tensors import fading, take_columns
 from epose.envs.vrp import CvrpEnv
 from epose.errors import InputError, require
@@ -110,6 +111,14 @@ class CvrptwEnv(CvrpEnv):
         clock = torch.where(state.current == 0, -torch.inf, state.clock * (1 + _MARGIN) + _MARGIN)
         arrivals = batch.lengths_from(state.current).add_(clock[..., None])
         return super().servable(batch, state).mul_(arrivals.le_(batch.closes[:, None]))
+
+    def remaining_figures(self, survey: Survey, state: State) -> list[Tensor]:
+        """A vehicle is worth more, the earlier it is and the more customers it can still reach."""
+        day_left = 1 - state.clock / survey.batch.closes[:, :1]
+        reachable = self.servable(survey.batch, state).sum(-1).log1p_()
+        units = survey.spacing, survey.way_home(state)
+        own = [unit * worth for unit in units for worth in (day_left, reachable)]
+        return [*super().remaining_figures(survey, state), *own]
 
     def node_features(self, batch: Batch) -> Tensor:
         day = batch.closes[:, :1]
