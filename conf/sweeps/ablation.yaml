@@ -14,10 +14,10 @@ parameters:
   problem:
     values: [tsp, cvrp]
   experiment:
-    values: [epose, no_replay, no_q, paper_entropy, no_distance_bias, no_local, searched]
+    values: [epose, no_replay, no_q, paper_entropy, no_distance_bias, no_local, searched, relaxation]
   seed:
-    values: [0, 1, 2]
-  trainer.max_time:
-    value: "00:00:02:00"
+    values: [0, 1, 2, 3, 4]
+  trainer.max_steps:
+    value: 50
   trainer.val_check_interval:
-    value: 10
+    value: 5
