@@ -6,7 +6,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from support import EXAMPLES, read_text
+from support import EXAMPLES, ROOT, read_text
 
 import epose
 
@@ -62,6 +62,16 @@ def test_a_currency_in_an_ods_file():
         book.writestr("META-INF/manifest.xml", "<manifest/>")
         book.writestr("content.xml", f'<table:table table:name="Orders">{body}</table:table>')
     assert list(epose.read("orders.ods").details) == ["Amount (€)"]
+
+
+@pytest.mark.parametrize("limit", [{"capacity": 99}, {"fleet": "fleet.csv"}])
+def test_an_amount_in_an_xls_file_is_the_load_only_if_it_is_named(limit):
+    path = ROOT / "tests" / "table_samples" / "whole_euros.xls"
+    Path("fleet.csv").write_text("Vehicle,Capacity\nVan,99", "utf-8")
+    with pytest.raises(epose.InputError, match=r"may be money.* as \.xlsx, or .*'load=Amount'"):
+        epose.read(path, **limit)
+    assert epose.read(path, columns="load=Amount", **limit).loads.demand.tolist() == [0, 12, 30]
+    assert epose.read(path, columns="ignore=Amount").problem == "tsp"
 
 
 def test_a_unit_in_the_format_is_obeyed():

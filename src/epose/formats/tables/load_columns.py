@@ -43,15 +43,19 @@ def single_load(table: Table, role: str = "load") -> int | None:
 
 
 def _surely_a_load(table: Table, role: str, column: int) -> int:
-    """An Amount with cents may be money, and a Unit weight is that of one piece among several."""
+    """An Amount may be money, and a Unit weight is that of one piece among several."""
     title, cells = table.title(column), table.peek(column)
     if table.is_chosen(column):
         return column
     choice = f"give --column '{role}={title}' if it is what each stop gets"
-    require(
-        title.lower() != "amount" or not any(map(_CENTS.fullmatch, cells)),
-        f"column {title} may be money; {choice}, or else --column 'ignore={title}'",
-    )
+    if heading(title).key == "amount" and not load_kind(title).name:
+        remedy = f"{choice}, or else --column 'ignore={title}'"
+        require(not any(map(_CENTS.fullmatch, cells)), f"column {title} may be money; {remedy}")
+        require(
+            not table.sheet.has_unread_formats,
+            f"column {title} may be money, since the currency formats of an .xls file are not "
+            f"read; save it as .xlsx, or {remedy}",
+        )
     words = heading(title).words
     require(
         not {"unit", "each", "piece", "item", "per"} & set(words)

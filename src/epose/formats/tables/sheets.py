@@ -29,6 +29,7 @@ class Sheet(NamedTuple):
     hidden_rows: int = 0
     merged: tuple[tuple[int, int, int], ...] = ()  # merged down: column, first, last line
     units: tuple[tuple[int, str], ...] = ()  # a column, and the unit or currency in its format
+    has_unread_formats: bool = False  # so its numbers may show a currency that `units` lacks
 
     def titles(self, header: list[str]) -> list[str]:
         """Headings that name no unit get the one that their cells show, as in Amount (€)."""

@@ -36,7 +36,7 @@ def workbook_sheets(content: bytes) -> list[Sheet]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden_rows = {name: _hidden_rows(own) for name, own in markup.items()}
-        if content.startswith(WORKBOOK_STARTS[1]):
+        if is_xls := content.startswith(WORKBOOK_STARTS[1]):
             counts = map(_hidden_xls_rows, content.split(_XLS_SHEET)[1:])
             hidden_rows = dict(zip((sheet.name for sheet in sheets), counts, strict=False))
         return [
@@ -44,6 +44,7 @@ def workbook_sheets(content: bytes) -> list[Sheet]:
                 is_hidden=sheet.visible != SheetVisibleEnum.Visible,
                 hidden_rows=hidden_rows.get(sheet.name, 0),
                 units=shown_units(markup.get(sheet.name, b""), styles),
+                has_unread_formats=is_xls,  # Calamine gives none
             )
             for sheet in sheets
         ]
