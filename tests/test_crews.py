@@ -110,6 +110,17 @@ def test_vehicles_are_shared_among_several_depots():
     assert starts[0] == starts[1] != starts[2]
 
 
+def test_vehicles_without_a_limit_are_numbered_from_1_at_each_depot(cli):
+    city(6)
+    depots = ("--depot", "50.0,8.0", "--depot", SITE, "--max-length", "3km")
+    assert cli("solve", "city.osm", *depots, "--iterations", 0, *OUT, "--out", "x.csv")[0] == 0
+    vehicles = {route["vehicle"] for route in json.loads(Path("x.json").read_text())["routes"]}
+    assert {"Depot 1 vehicle 1", "Depot 2 vehicle 1"} <= vehicles
+    assert (
+        cli("check", "city.osm", "x.json")[0] == cli("check", "city.osm", "x.csv", *depots)[0] == 0
+    )
+
+
 def test_a_u_turns_penalty_counts_towards_neither_a_limit_nor_a_time():
     text = osm_text(
         {23: {"highway": "track"}, 25: {"highway": "service"}}, ways={12: [1, 2], 25: [2, 5]}

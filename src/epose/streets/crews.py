@@ -123,8 +123,15 @@ class Crews:
             not vehicles or vehicles >= len(depots),
             f"{len(depots)} depots need at least as many vehicles, not {vehicles}",
         )
+        # Without a limit, the second depot's numbers would start above the number of streets.
+        name = "Depot {} vehicle" if len(depots) > 1 and not vehicles else ""
         return tuple(
-            FleetRow(line=0, count=len(range(k, vehicles, len(depots))), start=depot)
+            FleetRow(
+                line=0,
+                name=name.format(k + 1),
+                count=len(range(k, vehicles, len(depots))),
+                start=depot,
+            )
             for k, depot in enumerate(depots)
         )
 
