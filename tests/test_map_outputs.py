@@ -1,6 +1,7 @@
 """Plans on a map as GeoJSON, GPX and pictures."""
 
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -68,6 +69,20 @@ def test_each_vehicle_gets_a_gpx_file_along_the_roads(cli):
         assert features_in(f"{route['vehicle'].replace(' ', '-')}.geojson")[0] == line
     assert "OpenStreetMap" in Path("truck-1.gpx").read_text("utf-8")
     assert "OpenStreetMap" in Path("x.svg").read_text("utf-8")
+
+
+def test_files_of_an_earlier_plan_are_named_and_left_as_they_are(cli):
+    Path("x.csv").write_text("id,lat,lon,demand\n0,47,9,0\n1,47,9.1,1\n2,47.1,9,1\n")
+    Path("[a]").mkdir()
+    outputs = ("[a]/truck (a)-{route}.gpx", "{vehicle}.geojson", "all.geojson")
+    run = ("solve", "x.csv", "--iterations", 0, *(f"--out={name}" for name in outputs))
+    assert "Beware" not in cli(*run, "--capacity", 1)[1]
+    stale = Path("[a]/truck (a)-2.gpx")
+    earlier = stale.read_bytes()
+    Path("[a]/truck (a)-notes.gpx").touch()
+    status, summary, _ = cli(*run, "--capacity", 2)
+    named = re.findall(r"Not part of this plan, .*: (.*)\. Keep", summary)
+    assert (status, named, stale.read_bytes()) == (0, [str(stale), "2.geojson"], earlier)
 
 
 def test_vehicles_names_make_distinct_files_in_the_folder_that_was_named():

@@ -1,10 +1,11 @@
 """What `epose solve` and `epose check` say on the terminal."""
 
+from itertools import chain
 from pathlib import Path
 
 from epose.formats.phrases import counted, listed
 from epose.formats.reports.figures import Figures, total_distance, total_duration
-from epose.formats.reports.geographic import names_each_route, route_paths
+from epose.formats.reports.geographic import files_named_like, names_each_route, route_paths
 from epose.formats.reports.street_summary import summary_lines
 from epose.problem.instance import ArcInstance, Id, Instance, NodeInstance
 from epose.problem.solution import Route, Solution
@@ -27,8 +28,30 @@ def result_lines(result: Result, written: list[Path]) -> list[str]:
     lines += plan_lines(instance, solution) + _kept_lines(instance, solution)
     stopped = ", stopped early" * result.interrupted
     lines.append(f"Time    {result.seconds:.2f} s ({result.method}, seed {result.seed}{stopped})")
-    names = [listed(route_paths(p, solution), 3) if names_each_route(p) else p for p in written]
-    return [*lines, *solution.notes, *(f"Wrote   {name}" for name in names)]
+    return [*lines, *solution.notes, *_file_lines(instance, solution, written)]
+
+
+def _file_lines(instance: Instance, solution: Solution, outputs: list[Path]) -> list[str]:
+    """What was written, and which other files a driver could take for a route of this plan."""
+    written = [
+        route_paths(path, solution) if names_each_route(path) else [path] for path in outputs
+    ]
+    lines = [f"Wrote   {listed(files, 3)}" for files in written if files]
+    ours = [instance.source, *instance.other_sources, *chain.from_iterable(written)]
+    # Not by name, since some file systems take Van.gpx and van.gpx for one file.
+    identities = {_identity(file) for file in ours if file and file.exists()}
+    for path in filter(names_each_route, outputs):
+        if others := [file for file in files_named_like(path) if _identity(file) not in identities]:
+            lines.append(
+                f"Beware  Not part of this plan, though named like {path.name}: "
+                f"{listed(others, len(others))}. Keep such files from the drivers."
+            )
+    return lines
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_dev, status.st_ino
 
 
 def plan_lines(instance: Instance, solution: Solution) -> list[str]:

@@ -44,6 +44,13 @@ def route_paths(path: Path, solution: Solution) -> list[Path]:
     return list(paths.values())
 
 
+def files_named_like(path: Path) -> list[Path]:
+    """The files in its folder to which `route_paths` could have given their names."""
+    pattern = re.escape(path.name).replace(r"\{route\}", r"\d+").replace(r"\{vehicle\}", r"[\w-]+")
+    found = (file for file in path.parent.glob("*") if re.fullmatch(pattern, file.name, re.I))
+    return sorted(filter(Path.is_file, found), key=lambda file: (len(file.name), file.name))
+
+
 def geojson_text(instance: Instance, solution: Solution, only: int | None = None) -> str:
     """A line for each route, or for the route of that number. Stops follow as Points."""
     assert instance.coords is not None
