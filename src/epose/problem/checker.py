@@ -84,31 +84,34 @@ def itineraries(
     if fleet is not None and len(routes) > fleet:
         driver.faults.append(f"{len(routes)} routes, but only {fleet} vehicles")
     vehicles = list(range(len(routes))) if driver.is_plain else _vehicles(driver, routes)
-    kept: tuple[list[Route], list[int], list[Itinerary]] = [], [], []
+    kept_routes, kept_vehicles, plans = [], [], []
     for number, (route, vehicle) in enumerate(zip(routes, vehicles, strict=True), 1):
         title, kind = f"route {number}", 0
         if not driver.is_plain:
             label, kind = rules.vehicle_labels[vehicle], int(rules.vehicle_types[vehicle])
-            route = replace(route, vehicle=label)
-            if isinstance(label, str):
-                title = label
-            elif label != number:
-                title += f" (vehicle {label})"
+            route, title = replace(route, vehicle=label), _title(number, label)
         plan = driver.itinerary(route, title, kind)
         if len(plan.calls):
-            kept[0].append(route)
-            kept[1].append(vehicle)
-            kept[2].append(plan)
-    return kept
+            kept_routes.append(route)
+            kept_vehicles.append(vehicle)
+            plans.append(plan)
+    return kept_routes, kept_vehicles, plans
+
+
+def _title(number: int, vehicle: int | str) -> str:
+    """What messages call a route."""
+    if isinstance(vehicle, str):
+        return vehicle
+    return f"route {number}" if vehicle == number else f"route {number} (vehicle {vehicle})"
 
 
 def _vehicles(driver: Driver, routes: list[Route]) -> list[int]:
     """Each route's position in the fleet. One that names no vehicle takes the first idle one."""
     labels = driver.rules.vehicle_labels
     positions = {str(label): position for position, label in enumerate(labels)}
-    taken: dict[int, int] = {}
-    for number, route in enumerate(routes, 1):
-        position = positions.get(str(route.vehicle))
+    named = [None if r.vehicle is None else positions.get(str(r.vehicle)) for r in routes]
+    taken: dict[int, int] = {}  # a position, and the first route that names it
+    for number, (route, position) in enumerate(zip(routes, named, strict=True), 1):
         if route.vehicle is None:
             if len(driver.rules.vehicles) > 1:
                 driver.faults.append(f"route {number} must name its vehicle, since they differ")
@@ -119,7 +122,6 @@ def _vehicles(driver: Driver, routes: list[Route]) -> list[int]:
                 f"vehicle {route.vehicle} drives both route {taken[position]} and route {number}"
             )
     idle = (position for position in range(len(labels)) if position not in taken)
-    named = (None if r.vehicle is None else positions.get(str(r.vehicle)) for r in routes)
     return [next(idle, 0) if position is None else position for position in named]
 
 

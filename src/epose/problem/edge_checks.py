@@ -25,7 +25,7 @@ class EdgeDriver(Driver):
         for after, site in route.reloads:
             place = self.position(site)
             if place in sites and 0 <= after <= len(edges):
-                entries.append((after - 0.5, sites[place]))
+                entries.append((after - 0.5, sites[place]))  # sorts between two edges
             elif place in sites:
                 self.faults.append(f"{title} reloads after {after} edges, but has {len(edges)}")
             elif place is not None:
@@ -147,17 +147,25 @@ class EdgeDriver(Driver):
             if not arcs:
                 return f"{move} by a forbidden turn"
             length += network.lengths[arcs[0]]
-        at = 0
+        if missed := self._first_missed(path, walk, plan):
+            return f"misses {missed}"
+        if length > shortest * (1 + 1e-9):
+            return f"is {length:.12g} long, but {shortest:.12g} would do"
+        return ""
+
+    def _first_missed(self, path: list[int], walk: list[int], plan: Itinerary) -> str:
+        """The first site or edge that the path does not pass in its turn, if there is one."""
+        network, at = self.instance.network, 0
         for call, job in zip(walk, plan.calls.tolist(), strict=True):
-            wanted = [self.rules.sites[~call].place] if call < 0 else []
-            wanted = wanted or [network.tails[call], network.heads[call]]
+            if call < 0:
+                wanted = [self.rules.sites[~call].place]
+            else:
+                wanted = [network.tails[call], network.heads[call]]
             while at < len(path) and path[at : at + len(wanted)] != wanted:
                 at += 1
             if at == len(path):
-                return f"misses {self.label(job)}" if job < 0 else f"misses edge index {job}"
-            at += call >= 0
-        if length > shortest * (1 + 1e-9):
-            return f"is {length:.12g} long, but {shortest:.12g} would do"
+                return self.label(job) if job < 0 else f"edge index {job}"
+            at += len(wanted) - 1
         return ""
 
     def check_visits(self, visits: np.ndarray) -> None:

@@ -1,6 +1,7 @@
 """The checked conversion of `Operations` to an instance's `Rules`."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sized
 from dataclasses import replace
 from functools import partial
@@ -80,7 +81,8 @@ class _Builder:
             "the stops have loads, so give the vehicles a capacity",
         )
         sites = tuple(map(self._site, operations.sites))
-        vehicles = zip(operations.fleet, units[2 * self.size :].tolist(), strict=True)
+        deliveries, pickups, capacities = np.split(units, [self.size, 2 * self.size])
+        vehicles = zip(operations.fleet, capacities.tolist(), strict=True)
         if isinstance(instance, ArcInstance):
             usual_service = instance.service_cost * operations.pace
         else:
@@ -89,8 +91,8 @@ class _Builder:
         rules = Rules(
             vehicles=tuple(self._vehicle(*pair, sites) for pair in vehicles),
             sites=sites,
-            deliveries=units[: self.size],
-            pickups=units[self.size : 2 * self.size],
+            deliveries=deliveries,
+            pickups=pickups,
             load_scales=scales,
             load_names=names,
             service=self.columns.column(operations.service_times, "service time", usual_service),
@@ -105,15 +107,15 @@ class _Builder:
             unloads_last=operations.unload_last,
             balance=operations.balance,
         )
-        labels = list(map(str, rules.vehicle_labels))
-        if len(set(labels)) < len(labels):
-            twice = next(label for label in labels if labels.count(label) > 1)
-            raise InputError(f"two vehicles are named {twice}; names must differ")
+        for label, count in Counter(map(str, rules.vehicle_labels)).items():
+            if count > 1:
+                raise InputError(f"two vehicles are named {label}; names must differ")
         if self.has_stops:
             self._clear_places(rules)
         return rules
 
     def _clear_places(self, rules: Rules) -> None:
+        """A depot or a site is no job, so it has no load, service time or release time."""
         for place in rules.places:
             require(
                 not (rules.deliveries[place].any() or rules.pickups[place].any()),
@@ -160,12 +162,9 @@ class _Builder:
     def _place(self, id_: Id, role: str) -> int:
         position = self.instance.positions.get(str(id_))
         if position is None:
-            raise InputError(f"{role} {id_} is not the id of any {self._noun}")
+            noun = "stop" if self.has_stops else "vertex"
+            raise InputError(f"{role} {id_} is not the id of any {noun}")
         return position
-
-    @property
-    def _noun(self) -> str:
-        return "stop" if self.has_stops else "vertex"
 
     def _within(self, window: Window, first: int, last: int | None) -> tuple[float, float]:
         """The part of a window after one place opens, and before another closes."""
@@ -192,9 +191,10 @@ class _Builder:
             usable = {self._place(id_, "site") for id_ in vehicle.reloads}
             for place in usable - places:
                 raise InputError(f"a vehicle may reload at {instance.ids[place]}, which is no site")
+        jobs = instance.size - 1 if self.has_stops else instance.size
         return VehicleType(
             name=vehicle.name,
-            count=int(vehicle.count or instance.vehicles or max(instance.size - self.has_stops, 1)),
+            count=int(vehicle.count or instance.vehicles or max(jobs, 1)),
             start=start,
             end=None if vehicle.open_end else end,
             capacity=tuple(capacity),

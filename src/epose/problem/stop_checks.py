@@ -26,6 +26,7 @@ class StopDriver(Driver):
         if instance.problem != "tsp":
             self.is_job[self.rules.places] = False
         self._walks: list[tuple[np.ndarray, float]] = []  # each with its cost per distance
+        # The sites follow the stops in reverse, so that a call of ~k indexes site k's node.
         sites = [site.place for site in self.rules.sites[::-1]]
         self._nodes = np.append(np.arange(instance.size), np.array(sites, int))
 

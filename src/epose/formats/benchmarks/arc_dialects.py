@@ -37,6 +37,8 @@ _LISTED_ROW = re.compile(r"\(\s*(-?\d{1,15})\s*,\s*(-?\d{1,15})\s*\)(.*)")
 _COUNT_KEYS = "|".join(key for group in _GROUPS for key in _SPELLINGS[group].split())
 SIGNATURE = re.compile(rf"(?im)^[ \t]*(?:{_COUNT_KEYS.replace('_', '[-_ ]+')})[ \t]*:")
 
+_Header = dict[str, tuple[str, str, int]]  # by meaning: the key, its value and its line
+
 
 class _Row(NamedTuple):
     tail: int
@@ -49,7 +51,7 @@ class _Row(NamedTuple):
 
 
 def read_carp(text: str) -> Edges:
-    header: dict[str, tuple[str, str, int]] = {}  # by meaning: the key, its value and its line
+    header: _Header = {}
     rows: list[_Row] = []
     group = None
     for line, content in enumerate(map(str.strip, text.split("\n")), 1):
@@ -62,7 +64,7 @@ def read_carp(text: str) -> Edges:
         elif content[:1].isdigit() and header:
             rows.append(_table_row(content, line))
         elif "LIST" in key:
-            group = _GROUPS[2 * ("ARCS" in key) + ("NOREQ" in key)]
+            group = _group(is_required="NOREQ" not in key, is_oneway="ARCS" in key)
         elif colon and key in _MEANING:
             header[_MEANING[key]] = key, value.strip(), line
             _check_claimed_size(_MEANING[key], header)
@@ -81,7 +83,7 @@ def read_carp(text: str) -> Edges:
         required=np.char.startswith(groups, "required"),
         oneway=np.char.endswith(groups, "arcs"),
         service_cost=np.array(service_cost),
-        dumping_cost=header_number(*header.get("dumping cost", ("", "0", 0))),
+        dumping_cost=_optional_number(header, "dumping cost"),
         stated=Options(
             capacity=header_number(*header["capacity"]), depot=_vertices(*header["depot"], 1)[0]
         ),
@@ -91,9 +93,17 @@ def read_carp(text: str) -> Edges:
     return edges
 
 
-def _add_dumps(edges: Edges, header: dict[str, tuple[str, str, int]]) -> None:
+def _group(is_required: bool, is_oneway: bool = False) -> str:
+    return f"{'required' if is_required else 'other'} {'arcs' if is_oneway else 'edges'}"
+
+
+def _optional_number(header: _Header, meaning: str) -> float:
+    return header_number(*header[meaning]) if meaning in header else 0.0
+
+
+def _add_dumps(edges: Edges, header: _Header) -> None:
     """Costs are times here, and MAX_TRIP bounds a whole route with all its dumps."""
-    shift, dumping = header_number(*header.get("shift", ("", "0", 0))), edges.dumping_cost
+    shift, dumping = _optional_number(header, "shift"), edges.dumping_cost
     if "dumps" in header:
         edges.dumping_cost = 0.0
         edges.operations = Operations(
@@ -135,7 +145,7 @@ def _listed_row(content: str, group: str | None, line: int) -> _Row:
     service_cost = _number(fields.get("serv_cost", fields["cost"]), line)
     demand = _number(fields.get("demand", "0"), line)
     require(is_required or not demand, f"line {line}: an edge that is not required has a demand")
-    group = group or _GROUPS[not is_required]
+    group = group or _group(is_required)
     return _Row(int(match[1]), int(match[2]), cost, service_cost, demand, group, line)
 
 
@@ -144,7 +154,7 @@ def _table_row(content: str, line: int) -> _Row:
     if len(words) != 4 or not all(word.isdecimal() and len(word) < 16 for word in words[:2]):
         raise InputError(f"line {line}: cannot read {content[:60]!r}; write: from to cost demand")
     cost, demand = _number(words[2], line), _number(words[3], line)
-    return _Row(int(words[0]), int(words[1]), cost, cost, demand, _GROUPS[demand == 0], line)
+    return _Row(int(words[0]), int(words[1]), cost, cost, demand, _group(demand != 0), line)
 
 
 def _number(word: str, line: int) -> float:
@@ -153,13 +163,13 @@ def _number(word: str, line: int) -> float:
     return float(word)
 
 
-def _check_claimed_size(meaning: str, header: dict[str, tuple[str, str, int]]) -> None:
+def _check_claimed_size(meaning: str, header: _Header) -> None:
     if meaning in _GROUPS:
         limit = MAX_REQUIRED_EDGES if meaning.startswith("required") else MAX_EDGES
         require_within(header_count(*header[meaning]), limit, meaning)
 
 
-def _check_counts(header: dict[str, tuple[str, str, int]], rows: list[_Row]) -> None:
+def _check_counts(header: _Header, rows: list[_Row]) -> None:
     for group in _GROUPS:
         if group in header:
             key, value, line = header[group]

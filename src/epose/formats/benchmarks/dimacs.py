@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from epose.errors import require
-from epose.formats.benchmarks.numbers import Numbers
+from epose.formats.benchmarks.numbers import Numbers, without_eof
 from epose.problem.distance_metrics import Metric
 from epose.problem.options import MAX_STOPS, Options, require_within
 from epose.problem.stops import Stops
@@ -14,7 +14,7 @@ SIGNATURE = re.compile(r"\A\s*[1-9]\d*[ \t]+\d[\d.]*[ \t]*\n")
 
 
 def read_dimacs(text: str) -> Stops:
-    numbers = Numbers(re.sub(r"(?i)\bEOF\s*\Z", "", text), 1)
+    numbers = Numbers(without_eof(text), 1)
     values = numbers.values
     require_within(values[0], MAX_STOPS, "customers")
     count = int(values[0])

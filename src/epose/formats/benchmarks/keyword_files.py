@@ -1,7 +1,7 @@
 """The keys and sections that TSPLIB and VRPLIB files are made of."""
 
 import re
-from typing import Any
+from collections.abc import Collection
 
 import numpy as np
 
@@ -10,12 +10,9 @@ from epose.formats.benchmarks.numbers import Numbers, header_count, header_numbe
 from epose.problem.instance import Id
 
 _KEYWORD = re.compile(r"(?m)^[ \t]*([^\W\d]\w*)[ \t]*:?[ \t]*(.*)")
-_KEYS = {"TYPE", "DIMENSION", "CAPACITY", "VEHICLES", "DISTANCE", "SERVICE_TIME", "COMMENT"}
-_KEYS |= {
-    "EDGE_WEIGHT_TYPE",
-    "EDGE_WEIGHT_FORMAT",
-    "VEHICLES_MAX_DURATION",
-    "VEHICLES_MAX_DISTANCE",
+_KEYS = {
+    *("TYPE", "DIMENSION", "CAPACITY", "VEHICLES", "DISTANCE", "SERVICE_TIME", "COMMENT"),
+    *("EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "VEHICLES_MAX_DURATION", "VEHICLES_MAX_DISTANCE"),
 }
 # LKH multiplies distances by SCALE only to make them whole.
 _REMARKS = {"NAME", "DISPLAY_DATA_TYPE", "NODE_COORD_TYPE", "BEST_KNOWN", "OPTIMUM", "SCALE"}
@@ -39,28 +36,30 @@ class Document:
         for match, following in zip(matches, [*matches[1:], None], strict=False):
             line, counted = line + text.count("\n", counted, match.start()), match.start()
             key, end = match[1].upper(), following.start() if following else len(text)
-            name = key.removesuffix("_SECTION")
+            name, is_section = key.removesuffix("_SECTION"), key.endswith("_SECTION")
             if key == "EOF":
                 break
+            is_repeated = name in self.sections if is_section else key in self.keys
             require(
-                (key not in self.keys or key == "COMMENT")
-                and (key == name or name not in self.sections),
-                f"line {line}: {key} appears twice; keep one",
+                key == "COMMENT" or not is_repeated, f"line {line}: {key} appears twice; keep one"
             )
-            if key != name and name in sections:
+            if is_section and name in sections:
                 self.sections[name] = Numbers(text[match.start(2) : end], line)
             elif key in _KEYS:
                 self.keys[key] = match[2].strip(), line
             elif name in UNSUPPORTED:
                 raise InputError(f"line {line}: {match[1]}: {UNSUPPORTED[name]} are unsupported")
-            elif key not in _REMARKS and (started or key != name or "_" in key):
+            elif key not in _REMARKS and (started or "_" in key):
                 raise InputError(
                     f"line {line}: {match[1][:40]} is unsupported; "
                     "remove it to solve without that constraint"
                 )
-            started |= key in _KEYS - {"COMMENT"} or key != name  # whatever came before was a title
+            started |= key in _KEYS - {"COMMENT"} or is_section  # whatever came before was a title
 
-    def word(self, key: str, choices: Any, default: str | None = None) -> str:
+    def text(self, key: str) -> str:
+        return self.keys[key][0] if key in self.keys else ""
+
+    def word(self, key: str, choices: Collection[str], default: str | None = None) -> str:
         require(key in self.keys or default, f"{key} is missing; use one of {', '.join(choices)}")
         value, line = self.keys.get(key, (default or "", 0))
         word = next(iter(value.upper().split()), "")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -31,6 +31,12 @@ class Numbers:
         """Line by line, since all the words of a large matrix would take gigabytes."""
         return chain.from_iterable(map(str.split, self.text.split("\n")))
 
+    def rows(self) -> dict[int, list[float]]:
+        """The numbers of each line that holds any, by the line's number."""
+        values = iter(self.values.tolist())
+        lines = enumerate(map(str.split, self.text.split("\n")), self.first_line)
+        return {line: list(islice(values, len(words))) for line, words in lines if words}
+
     def line_of(self, index: int) -> int:
         """The line on which number `index` stands."""
         counts = np.cumsum([len(line.split()) for line in self.text.split("\n")])
@@ -55,6 +61,10 @@ def header_count(key: str, value: str, line: int) -> int:
     if not number.is_integer():
         raise InputError(f"line {line}: {key} must be a whole number, not {value}")
     return int(number)
+
+
+def without_eof(text: str) -> str:
+    return re.sub(r"(?i)\bEOF\s*\Z", "", text)
 
 
 def without_comments(text: str) -> str:

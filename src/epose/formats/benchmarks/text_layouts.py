@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from epose.errors import InputError, require
-from epose.formats.benchmarks.numbers import Numbers
+from epose.formats.benchmarks.numbers import Numbers, without_eof
 from epose.problem.distance_metrics import Metric
 from epose.problem.instance import Id
 from epose.problem.operations import Operations, Vehicle
@@ -16,8 +16,12 @@ SOLOMON = re.compile(r"(?im)^\s*VEHICLES?\s+NUMBER\s+CAPACITY\s*$")
 CORDEAU = re.compile(r"\A\s*\d(?:[ \t]+\d+){3}[ \t]*\n\s*[\d.]+[ \t]+[\d.]+[ \t]*\n")
 LI_AND_LIM = re.compile(r"\A\s*\d+(?:[ \t]+[\d.]+){2}[ \t]*\n\s*0(?:[ \t]+[-\d.]+){8}[ \t]*\n")
 
-_CORDEAU_TYPES = {1: "periodic routing", 3: "site dependencies", 5: "periodic routing"}
-_CORDEAU_TYPES |= {7: "site dependencies"}
+_CORDEAU_TYPES = {
+    1: "periodic routing",
+    3: "site dependencies",
+    5: "periodic routing",
+    7: "site dependencies",
+}
 
 
 def read_solomon(text: str) -> Stops:
@@ -43,7 +47,7 @@ def read_solomon(text: str) -> Stops:
 
 def read_cordeau(text: str) -> Stops:
     """The customers come first, and the depots last. Type 6 has windows, and type 2 has none."""
-    lines, rows = _rows(re.sub(r"(?i)\bEOF\s*\Z", "", text), 1)
+    lines, rows = _rows(without_eof(text), 1)
     kind, count, customers, depots = map(int, rows[0])
     require(
         kind in (2, 6),
@@ -83,10 +87,8 @@ def refuse_li_and_lim(text: str) -> Stops:
 
 def _rows(text: str, first_line: int) -> tuple[list[int], list[list[float]]]:
     """The lines that hold numbers, and those numbers."""
-    values = iter(Numbers(text, first_line).values.tolist())
-    widths = {line: len(row.split()) for line, row in enumerate(text.split("\n"), first_line)}
-    lines = [line for line, width in widths.items() if width]
-    return lines, [[next(values) for _ in range(widths[line])] for line in lines]
+    rows = Numbers(text, first_line).rows()
+    return list(rows), list(rows.values())
 
 
 def _require_width(

@@ -17,7 +17,7 @@ from epose.problem.stops import Stops
 TYPES = dict.fromkeys(["VRPTW", "CVRPTW", "TSPTW", "MDVRPTW", "SDVRPTW", "PCVRPTW"], "TIME_WINDOW")
 TYPES |= dict.fromkeys(["MTVRPTW", "MTVRPTWR"], "VEHICLES_RELOAD_DEPOT")
 TYPES |= dict.fromkeys(["VRPSPD", "VRPSPDTW", "VRPMPD"], "PICKUP_AND_DELIVERY")
-TYPES |= dict.fromkeys(["MDVRP", "HFVRP"], "DEMAND") | {"OVRP": "DEMAND"}
+TYPES |= dict.fromkeys(["MDVRP", "HFVRP", "OVRP"], "DEMAND")
 _VEHICLE_FIELDS = {
     "CAPACITY": "capacity",
     "VEHICLES_DEPOT": "start",
@@ -43,13 +43,13 @@ def depots(document: Document) -> list[str]:
 
 
 def _type(document: Document) -> str:
-    return next(iter(document.keys.get("TYPE", ("", 0))[0].upper().split()), "")
+    return next(iter(document.text("TYPE").upper().split()), "")
 
 
 def add_rules(document: Document, stops: Stops, problem: str) -> None:
     kind, homes = _type(document), depots(document) or [str(stops.ids[0])]
     if kind in TYPES and "PICKUP_AND_DELIVERY" not in document.sections:
-        document.section(TYPES[kind])
+        document.section(TYPES[kind])  # refuses a file that lacks it
     if stops.metric == Metric.ROUNDED:  # each family of such files rounds in its own way
         stops.metric = Metric.EUCLIDEAN
 
@@ -69,19 +69,12 @@ def add_rules(document: Document, stops: Stops, problem: str) -> None:
         rows = table("PICKUP_AND_DELIVERY", 6)
         windows, (stops.service_times, pickups, stops.demand) = rows[:, 1:3], rows[:, 3:].T
     fleet = _fleet(document, stops, homes, is_tour=problem == "tsp" or kind == "TSPTW")
-    used = {str(place) for vehicle in fleet for place in vehicle.reloads or ()}
-    for place in used.union(str(vehicle.start) for vehicle in fleet) - set(homes):
-        raise InputError(f"a vehicle starts or reloads at node {place}, which is no depot")
-    for place in set(homes) - used.union(str(vehicle.start) for vehicle in fleet):
-        raise InputError(f"no vehicle starts or reloads at depot {place}; remove the node")
-    if "SERVICE_TIME" not in document.keys and stops.service_times is not None:
-        is_home = np.isin(np.array(stops.ids, str), homes)
-        for row in np.flatnonzero(is_home & (stops.service_times != 0)).tolist():
-            raise InputError(f"{stops.describe(row)}: a service time at a depot is unsupported")
+    reloads = {str(place) for vehicle in fleet for place in vehicle.reloads or ()}
+    _check_depots(document, stops, homes, used=reloads | {str(vehicle.start) for vehicle in fleet})
     stops.stated = Options("sdvrp" if problem == "sdvrp" else "cvrp", depot=homes[0])
     stops.operations = Operations(
         fleet=fleet,
-        sites=[Site(home) for home in homes if home in used],
+        sites=[Site(home) for home in homes if home in reloads],
         pickups=pickups,
         windows=windows,
         release_times=table("RELEASE_TIME"),
@@ -89,10 +82,21 @@ def add_rules(document: Document, stops: Stops, problem: str) -> None:
     )
 
 
+def _check_depots(document: Document, stops: Stops, homes: list[str], used: set[str]) -> None:
+    for place in used - set(homes):
+        raise InputError(f"a vehicle starts or reloads at node {place}, which is no depot")
+    for place in set(homes) - used:
+        raise InputError(f"no vehicle starts or reloads at depot {place}; remove the node")
+    if "SERVICE_TIME" not in document.keys and stops.service_times is not None:
+        is_home = np.isin(np.array(stops.ids, str), homes)
+        for row in np.flatnonzero(is_home & (stops.service_times != 0)).tolist():
+            raise InputError(f"{stops.describe(row)}: a service time at a depot is unsupported")
+
+
 def _fleet(document: Document, stops: Stops, homes: list[str], is_tour: bool) -> list[Vehicle]:
     count = document.count("VEHICLES")
     require_within(count or 0, MAX_TRIPS, "vehicles")
-    if document.keys.get("COMMENT", ("", 0))[0] == "ORTEC":
+    if document.text("COMMENT") == "ORTEC":
         stops.notes += ("VEHICLES is no limit, as in the competition that ORTEC's files are from.",)
         count = None
     limit = document.number("DISTANCE")  # with the service times, as in TSPLIB
@@ -129,10 +133,8 @@ def _vehicle_column(document: Document, name: str, count: int) -> list[Any]:
     """A section's value for each vehicle. A list of nodes may be empty or missing."""
     section, field = document.section(name), _VEHICLE_FIELDS[name]
     is_list = field in ("reloads", "allowed")
-    values, rows = iter(section.values.tolist()), {}
-    for line, content in enumerate(section.text.split("\n"), section.first_line):
-        if not (row := [next(values) for _ in content.split()]):
-            continue
+    rows: dict[float, Any] = {}
+    for line, row in section.rows().items():
         require(
             row[0].is_integer() and 1 <= row[0] <= count and row[0] not in rows,
             f"line {line}: {name}_SECTION must list each vehicle from 1 to {count} once",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from epose.problem.arc_paths import Network
 from epose.problem.reach import Reach
 from epose.problem.rules import VehicleType
 from epose.solving.districts.evening import Cuts, Tour, add_cuts, exchange, move_cuts
@@ -51,6 +52,8 @@ def evened(sharer: "Sharer", budget: Budget) -> list[np.ndarray]:
 
 
 class Sharer:
+    """A tour with the cuts that make routes of it. `evening.py` explains uses and sizes."""
+
     def __init__(
         self,
         plan: StreetPlan,
@@ -64,54 +67,36 @@ class Sharer:
         network, edges = instance.network, arcs // 2
         self.arcs, self.count, self.random = arcs, 1, np.random.default_rng(0)
         self.fleet, self.balances = min(vehicle.count, len(arcs)), rules.balance
-        self.street = float(instance.service_cost[edges].mean()) or 1.0
-        reach, graph = Reach(instance, rules), network.graph
-        outward = np.min([reach.outward(start)[0, arcs] for start in starts], axis=0)
-        homeward = np.min(
-            [0 * outward if end is None else reach.homeward(end)[0, arcs] for end in ends], axis=0
-        )
+        self.mean_street = float(instance.service_cost[edges].mean()) or 1.0
+
+        outward, homeward = _commutes(Reach(instance, rules), arcs, starts, ends)
         exits, entries = network.exit[arcs].astype(np.int64), network.entry[arcs].astype(np.int64)
         gaps = np.append(outward[0], network.driven(network.paths(exits[:-1], entries[1:]).costs))
 
+        # (jobs, 3): the length, time and load of each job, with the way to it.
         loads = (rules.deliveries + rules.pickups)[edges, 0]
-        per_length = np.array([1, rules.pace, 0])  # of length, time and load
-        own = np.stack([instance.service_cost[edges], rules.service[edges], loads], axis=1)
-        own += gaps[:, None] * per_length
-        own[-1] += homeward[-1] * per_length
-        full = limits = np.array(
-            [vehicle.max_length, shift_length(vehicle), vehicle.capacity[0]], float
-        )
-        if rules.balance:
-            full = np.minimum(limits, [math.inf, own[:, 1].sum() / vehicle.count or 1, math.inf])
-        limits = limits + np.array([0, 0, 0.5])  # a whole load may just fill a vehicle
-        self.most = np.divide(limits, full, where=full < math.inf, out=np.ones(3)) - 1e-9
-        own /= full
+        work = np.stack([instance.service_cost[edges], rules.service[edges], loads], axis=1)
+        per_length = np.array([1, rules.pace, 0])
+        work += gaps[:, None] * per_length
+        work[-1] += homeward[-1] * per_length
 
-        is_free = graph.data == network.overshoot[graph.indices]
-        turns = graph.indptr.astype(np.int64), np.where(is_free, graph.indices, -1).astype(np.int64)
+        even_time = (work[:, 1].sum() / vehicle.count or 1) if rules.balance else math.inf
+        full, self.most_uses = _full_route(vehicle, even_time)
+        turns = _free_turns(network)
         self.tour = Tour(gaps, outward, homeward, per_length / full, exits, entries, *turns)
-        following, zeros = np.append(np.arange(1, len(arcs)), -1), np.zeros(len(arcs), np.int64)
-        total = own.sum(axis=0) + np.zeros_like(own)
-        sides = np.zeros((len(arcs), 2), np.int64)
-        self.cuts = Cuts(following, zeros, own, own.cumsum(axis=0), zeros.copy(), total, sides)
-
-        order = np.argsort(network.heads[arcs], kind="stable")
-        heads = network.heads[arcs][order]
-        pairs = [
-            np.stack([order[:-k], order[k:]], axis=1)[heads[:-k] == heads[k:]] for k in (1, 2, 3)
-        ]
-        self.pairs = self.random.permutation(np.vstack(pairs))
+        self.cuts = _uncut(work / full)
+        self.pairs = self.random.permutation(_meeting_pairs(network.heads[arcs]))
 
     @property
     def sizes(self) -> np.ndarray:
         return self.cuts.total[: self.count].max(axis=1)
 
     def fits(self) -> bool:
-        return bool((self.cuts.total[: self.count] <= self.most).all())
+        return bool((self.cuts.total[: self.count] <= self.most_uses).all())
 
     def sweep(self, routes: int, heat: float) -> None:
         """Cut the largest routes until there are that many, and try both moves."""
-        weight = _PRICE * self.street / heat**2
+        weight = _PRICE * self.mean_street / heat**2
         while self.count < routes:
             divisible = np.flatnonzero(self.cuts.following[self.cuts.first[: self.count]] >= 0)
             largest = divisible[np.argsort(-self.sizes[divisible])]
@@ -132,3 +117,50 @@ class Sharer:
                 jobs.append(following[jobs[-1]])
             routes.append(self.arcs[jobs])
         return routes
+
+
+def _commutes(
+    reach: Reach, arcs: np.ndarray, starts: Sequence[int], ends: Sequence[int | None]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The length to each arc from the nearest start, and from it to the nearest end."""
+    outward = [reach.outward(start)[0, arcs] for start in starts]
+    homeward = [
+        np.zeros(len(arcs)) if end is None else reach.homeward(end)[0, arcs] for end in ends
+    ]
+    return np.min(outward, axis=0), np.min(homeward, axis=0)
+
+
+def _full_route(vehicle: VehicleType, even_time: float) -> tuple[np.ndarray, np.ndarray]:
+    """The length, time and load that count as a use of 1, and the uses that the limits allow."""
+    limits = np.array([vehicle.max_length, shift_length(vehicle), vehicle.capacity[0]], float)
+    full = np.minimum(limits, [math.inf, even_time, math.inf])
+    limits[2] += 0.5  # a whole load may just fill a vehicle
+    return full, np.divide(limits, full, where=full < math.inf, out=np.ones(3)) - 1e-9
+
+
+def _free_turns(network: Network) -> tuple[np.ndarray, np.ndarray]:
+    """`Tour.first_turn` and `Tour.free_turns`."""
+    graph = network.graph
+    is_free = graph.data == network.overshoot[graph.indices]
+    return graph.indptr.astype(np.int64), np.where(is_free, graph.indices, -1).astype(np.int64)
+
+
+def _uncut(uses: np.ndarray) -> Cuts:
+    """The whole tour as one route, with room for as many routes as it has jobs."""
+    jobs = len(uses)
+    return Cuts(
+        following=np.append(np.arange(1, jobs), -1),
+        route=np.zeros(jobs, np.int64),
+        own=uses,
+        so_far=uses.cumsum(axis=0),
+        first=np.zeros(jobs, np.int64),
+        total=np.tile(uses.sum(axis=0), (jobs, 1)),
+        sides=np.zeros((jobs, 2), np.int64),
+    )
+
+
+def _meeting_pairs(heads: np.ndarray) -> np.ndarray:
+    """(pairs, 2) jobs that end at one junction. Each is paired with the next three to end there."""
+    order = np.argsort(heads, kind="stable")
+    pairs = np.vstack([np.stack([order[:-k], order[k:]], axis=1) for k in (1, 2, 3)])
+    return pairs[heads[pairs[:, 0]] == heads[pairs[:, 1]]]

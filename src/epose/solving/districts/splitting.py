@@ -9,7 +9,7 @@ import numpy as np
 
 from epose.problem.instance import ArcInstance
 from epose.problem.reach import Reach
-from epose.problem.rules import Rules
+from epose.problem.rules import Rules, VehicleType
 from epose.solving.districts.street_plan import Run, StreetPlan
 
 _BISECTIONS = 14
@@ -120,7 +120,10 @@ class _Splitter:
     def _drive(
         self, kind: int, queues: list[deque[_Job]], longest: float
     ) -> tuple[list[int], float]:
-        """Take jobs off the queues. There are none unless the very first job is among them."""
+        """One vehicle takes jobs off each queue in turn. Returns its calls and their duration.
+
+        It makes no call unless it can serve the first job of the first queue.
+        """
         rules, vehicle = self.rules, self.rules.vehicles[kind]
         home_length, home_time, last_site = self.endings[kind]
         deadline = min(vehicle.latest, vehicle.earliest + min(vehicle.max_duration, longest))
@@ -128,33 +131,42 @@ class _Splitter:
         now, driven, carried, last = vehicle.earliest, 0.0, 0, -1
         for queue in queues:
             while queue and rules.allowed[kind, queue[0].arc // 2]:
-                arc, previous, gap, length, service, closes, load, trip_load, trip_time = queue[0]
-                site, wait = -1, 0.0
-                if last < 0:
-                    gap = self.outward[vehicle.start].item(arc)
-                elif carried + max(load, trip_load) > vehicle.capacity[0] and vehicle.reloads:
-                    gap, site = min((self._via(last, site, arc), site) for site in vehicle.reloads)
-                    wait = rules.sites[site].duration
-                elif previous != last:
-                    gap = self._gaps(np.array([last]), np.array([arc])).item()
-                start, load = now + gap * rules.pace + wait, load + carried * (site < 0)
-                if not (
+                job = queue[0]
+                gap, site = self._way_to(job, vehicle, last, carried)
+                reloading = rules.sites[site].duration if site >= 0 else 0.0
+                start = now + gap * rules.pace + reloading
+                load = job.load if site >= 0 else carried + job.load
+                finish, length = start + job.service, driven + gap + job.length
+                fits = (
                     gap < math.inf
                     and load <= vehicle.capacity[0]
-                    and start <= closes
-                    and (last < 0 or start + trip_time <= deadline)
-                    and start + service + home_time.item(arc) <= deadline
-                    and driven + gap + length + home_length.item(arc) <= vehicle.max_length
-                ):
+                    and start <= job.closes
+                    and (last < 0 or start + job.trip_time <= deadline)
+                    and finish + home_time.item(job.arc) <= deadline
+                    and length + home_length.item(job.arc) <= vehicle.max_length
+                )
+                if not fits:
                     break
-                calls += [arc] if site < 0 else [~site, arc]
-                now, driven, carried, last = start + service, driven + gap + length, load, arc
+                calls += [~site, job.arc] if site >= 0 else [job.arc]
+                now, driven, carried, last = finish, length, load, job.arc
                 queue.popleft()
             if not calls:
                 return [], 0.0
         if last_site[last] >= 0:
             calls.append(~last_site.item(last))
         return calls, now + home_time.item(last) - vehicle.earliest
+
+    def _way_to(
+        self, job: _Job, vehicle: VehicleType, last: int, carried: int
+    ) -> tuple[float, int]:
+        """The length from the `last` arc (-1 at the start), and the site on the way or -1."""
+        if last < 0:
+            return self.outward[vehicle.start].item(job.arc), -1
+        if vehicle.reloads and carried + max(job.load, job.trip_load) > vehicle.capacity[0]:
+            return min((self._via(last, site, job.arc), site) for site in vehicle.reloads)
+        if job.previous == last:
+            return job.gap, -1
+        return self._gaps(np.array([last]), np.array([job.arc])).item(), -1
 
     def _via(self, before: int, site: int, after: int) -> float:
         place = self.rules.sites[site].place
