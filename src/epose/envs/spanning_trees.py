@@ -30,16 +30,17 @@ def spanning_trees(lengths: Tensor, tolls: Tensor, members: Tensor) -> Trees:
 def _side_by_side(lengths: Tensor, tolls: Tensor, members: Tensor) -> Trees:
     """All trees grow together, which suits a GPU."""
     costs, outside = lengths + tolls[:, None] + tolls[..., None], members > 0
-    parents = torch.arange(members.shape[-1], device=members.device).expand(members.shape)
+    # Small integers, since the time goes into moving these tensors through memory.
+    parents = torch.arange(members.shape[-1], device=members.device).short().expand(members.shape)
     nearest, latest = torch.full_like(members, torch.inf), members.argmax(-1, keepdim=True)
     for _ in range(members.shape[-1] - 1):
         outside.scatter_(2, latest, False)
         offers = take_rows(costs, latest[..., 0])
         is_nearer = outside & (offers < nearest)
         nearest = torch.where(is_nearer, offers, nearest)
-        parents = torch.where(is_nearer, latest, parents)
+        parents = torch.where(is_nearer, latest.short(), parents)
         latest = torch.where(outside, nearest, torch.inf).argmin(-1, keepdim=True)
-    return Trees(parents, nearest.nan_to_num(posinf=0).sum(-1))
+    return Trees(parents.long(), nearest.nan_to_num(posinf=0).sum(-1))
 
 
 @kernel
