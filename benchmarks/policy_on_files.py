@@ -1,4 +1,4 @@
-"""The shipped weights on public files of up to 300 nodes, from every start under every symmetry.
+"""The shipped weights on public files of up to 300 nodes, as `--method policy` solves them.
 
     python benchmarks/policy_on_files.py DATA 'tsplib/*.tsp'
 

@@ -2,8 +2,8 @@
 
     python benchmarks/versus_rl4co.py [--device cuda] [--only greedy]
 
-Weights are untrained. "plain" is the network that RL4CO uses; "default" is what `src/train.py`
-builds.
+"plain" is the network that RL4CO uses, and "default" is what `src/train.py` builds on a CPU. Their
+weights are untrained. "shipped" is `pretrained/PROBLEM`, which is deeper.
 """
 
 import argparse
@@ -19,6 +19,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+SOLVERS = ("rl4co", "plain", "default", "shipped")
 SIZE, ROLLOUTS, SAMPLES = 100, 100, 1280
 # Instances per call on a CPU and on a GPU.
 WORK = {"train": (8, 64), "greedy": (1000, 10_000), "sampling": (4, 64), "single": (1, 1)}
@@ -62,10 +63,13 @@ def time_epose(network: str, work: str, problem: str, count: int, device: str) -
     from epose.datamodules.standard import standard_set
     from epose.envs import ENVS, Batch
     from epose.lit_models.config import train_settings
+    from epose.policy.checkpoints import load_policy
     from epose.policy.decoding import decode
     from epose.policy.network import Policy
 
-    overrides = [f"policy={network}", f"problem={problem}", f"data.size={SIZE}"]
+    shipped = f"pretrained/{problem}" if network == "shipped" else None
+    overrides = [f"init={shipped}" if shipped else f"policy={network}", "tuned_for=cpu"]
+    overrides += [f"problem={problem}", f"data.size={SIZE}"]
     if work == "train":
         from epose.lit_models.training import train
 
@@ -79,7 +83,8 @@ def time_epose(network: str, work: str, problem: str, count: int, device: str) -
         with tempfile.TemporaryDirectory() as folder:
             train([*overrides, f"trainer.accelerator={device}", f"out_dir={folder}"], [timer])
         return timer.seconds
-    policy = Policy(ENVS[problem], train_settings(overrides).policy).eval().to(device)
+    untrained = Policy(ENVS[problem], train_settings(overrides).policy)
+    policy = (load_policy(shipped) if shipped else untrained).eval().to(device)
     batch = Batch.of(standard_set(problem, SIZE, count, "test")).to(device)
     strategy = "sampling" if work == "sampling" else "greedy"
     return best_seconds(lambda: decode(policy, batch, strategy), repeats(work, device), device)
@@ -162,9 +167,9 @@ def main() -> None:
     if arguments.cell:
         print(json.dumps(run_cell(*arguments.cell, device=arguments.device)))
         return
-    print("| Work | RL4CO | plain | default | Peak MB |\n| --- | --- | --- | --- | --- |")
+    print(f"| Work | {' | '.join(SOLVERS)} | Peak MB |\n|{' --- |' * (len(SOLVERS) + 2)}")
     for work, problem in (row for row in ROWS if row[0] in arguments.only):
-        cells = [measure(s, work, problem, arguments.device) for s in ("rl4co", "plain", "default")]
+        cells = [measure(s, work, problem, arguments.device) for s in SOLVERS]
         peer = cells[0][0]
         ours = " | ".join(f"{seconds:.3g} s, {peer / seconds:.1f}x" for seconds, _ in cells[1:])
         memory = " / ".join(f"{megabytes:.0f}" for _, megabytes in cells)

@@ -4,8 +4,8 @@ imports: []     # files or modules with classes of your own that the checkpoint 
 decode: greedy  # greedy, sampling, multistart, augment, beam, beam_augment, or FILE.py:FUNCTION
 samples: 1280   # rollouts per instance for decode=sampling
 beam_width: 32  # walks that decode=beam keeps
-critic_weight: 4.0  # how much its ranking trusts the critic; 0 goes by probability alone
-max_starts: null  # thins out the starts of multistart and augment
+critic_weight: 8.0  # how much its ranking trusts the critic; 0 goes by probability alone
+max_starts: null  # thins out the starts of multistart and augment; sampling takes 4 for a tour
 seed: 0
 accelerator: auto
 out_dir: null   # null: a new folder under runs/

@@ -93,4 +93,8 @@ def _twin_moments(figures: Tensor, costs: Tensor) -> Tensor:
 
 def _against_peers(values: Tensor) -> Tensor:
     """Less that step's mean over an instance's walks, or over lone walks. (B, R, T, ...)"""
-    return values - values.mean(1 if values.shape[1] > 1 else 0, keepdim=True)
+    axis = 1 if values.shape[1] > 1 else 0
+    if values.shape[axis] == 1:
+        return values
+    offsets = values - values.narrow(axis, 0, 1)  # exactly 0 for equals, or rounding gets fitted
+    return offsets - offsets.mean(axis, keepdim=True)

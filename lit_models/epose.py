@@ -101,7 +101,7 @@ class Epose(RoutingModule):
         """Equations 3 and 5 and any baseline's loss, summed. Each reaches only its own part."""
         encoding, alpha = self.policy.encode(lesson.batch), self.log_alpha.detach().exp()
         by_tour, critic_loss = self.tour_advantage(lesson, encoding)
-        advantage = by_tour[..., None].lerp(lesson.advantages, self.learning.q_weight)
+        advantage = by_tour[..., None].float().lerp(lesson.advantages, self.learning.q_weight)
         # A step teaches little if it was average or its action near certain.
         priority = advantage.abs() * (1 - lesson.log_probs.exp())
         share = 1.0 if lesson.searched else self.learning.transition_share

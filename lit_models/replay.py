@@ -10,6 +10,7 @@ from torch import Generator, Tensor
 from epose.envs import Batch, Env, State
 from epose.errors import require
 
+_MOST_STATE_BYTES = 2**31  # a state grows with its nodes, which the capacity does not count
 _SAVED = ("walks", "log_probs", "advantages")
 
 
@@ -46,7 +47,7 @@ class Experience(NamedTuple):
 
 
 class ReplayBuffer:
-    """The latest experience, up to `capacity` transitions, on the device where it was made."""
+    """The latest experience, up to `capacity` transitions or 2 GB, on the device that made it."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
@@ -56,7 +57,9 @@ class ReplayBuffer:
     def add(self, experience: Experience) -> None:
         self.stored.append(experience)
         self.transitions += experience.log_probs.numel()
-        while self.transitions > self.capacity and len(self.stored) > 1:
+        state_bytes = sum(field[0, 0].nbytes for field in experience.states)
+        most = min(self.capacity, _MOST_STATE_BYTES // state_bytes)
+        while self.transitions > most and len(self.stored) > 1:
             self.transitions -= self.stored.popleft().log_probs.numel()
 
     def sample(self, count: int, seed: int) -> list[Experience]:

@@ -94,6 +94,24 @@ def test_a_fitted_q_explains_the_returns_of_walks_that_it_has_not_seen(problem, 
     assert misses.var(1).mean() < 0.85 * to_go.var(1).mean()
 
 
+def test_a_figure_that_all_walks_share_gets_no_weight():
+    module = Epose("tsp", q_rollouts=1, rollouts=7)
+    fresh = module.collect(geometry_of("tsp", 20).batch, torch.Generator().manual_seed(0))
+    module.q.judge(module.policy, fresh, module.learning)
+    assert module.q.weights[:, -2:].abs().max() < 1e-6 < module.q.weights[:, 0].min()
+
+
+@pytest.mark.parametrize("problem", ["cvrp", "sdvrp"])
+def test_the_shipped_critic_improves_the_beam(problem):
+    policy = epose.load_policy(f"pretrained/{problem}")
+    batch = Batch.of(standard_set(problem, 50, 32, "validation"))
+    blind, ranked = (
+        decode(policy, batch, "beam", beam_width=8, **weight)[1].mean()
+        for weight in ({"critic_weight": 0}, {})
+    )
+    assert ranked < blind
+
+
 def test_a_late_beam_ends_as_one_whole_walk():
     policy, batch = epose.load_policy("pretrained/tsp"), geometry_of("tsp", 20).batch
     steps = itertools.count()

@@ -62,7 +62,7 @@ def test_generated_instances_are_usable(distribution):
     assert (demand.max(axis=1) <= capacity).all()
 
 
-@pytest.mark.parametrize("problem", ["tsp", "cvrp", "sdvrp"])
+@pytest.mark.parametrize("problem", ["tsp", "cvrp", "sdvrp", "cvrptw"])
 def test_shipped_weights_decode_well_in_every_way(problem, cli):
     gaps = {}
     for decode in ("greedy", "sampling", "multistart", "augment"):

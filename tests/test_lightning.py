@@ -33,7 +33,8 @@ def model_and_data(problem="tsp", rule=Epose, **settings):
     return model, RoutingDataModule(problem, **sizes)
 
 
-def test_the_settings_classes_have_the_defaults_of_conf():
+def test_the_settings_classes_have_the_defaults_of_conf(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
     assert train_settings() == TrainSettings()
     for group in ("data", "policy", "model", "trainer"):
         listed = yaml.safe_load((ROOT / "conf" / group / "default.yaml").read_text())

@@ -140,6 +140,16 @@ def test_the_buffer_drops_its_oldest_experience():
     assert set(map(id, buffer.sample(30, seed=0))) == set(map(id, parts[2:]))
 
 
+def test_the_buffer_keeps_fewer_transitions_where_states_are_large(monkeypatch):
+    module, batch = module_and_batch()
+    parts = module.collect(batch, torch.Generator()).split(4)
+    part_bytes = sum(field.nbytes for field in parts[0].states)
+    monkeypatch.setattr("epose.lit_models.replay._MOST_STATE_BYTES", 3 * part_bytes)
+    for part in parts:
+        module.replay.add(part)
+    assert len(module.replay.stored) == 3
+
+
 def test_the_gap_counts_only_instances_with_a_reference():
     sums = cost_sums(np.array([11.0, 100]), np.array([10, math.nan]))
     sums += cost_sums(np.array([6.0]), np.array([5.0]))

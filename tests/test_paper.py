@@ -14,7 +14,8 @@ SMALL = "--problems tsp --sizes 20 --batch-size 4 --count 4 --sampling-count 2 -
 SMALL += " data.validation_count=2 policy.layers=1 trainer.accelerator=cpu"
 
 
-def test_the_papers_methods_share_its_network_and_optimiser():
+def test_the_papers_methods_share_its_network_and_optimiser(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
     runs = {name: train_settings([f"experiment={m.experiment}"]) for name, m in METHODS.items()}
     paper = runs["epose"]
     for name in METHODS.keys() - {"default"}:

@@ -256,5 +256,12 @@ def test_a_beam_of_one_is_greedy_and_merging_makes_a_modest_one_exact():
     )
     tours = torch.tensor([(0, *rest) for rest in itertools.permutations(range(1, 7))])
     optima = policy.env.costs(batch, tours.expand(3, -1, -1)).amin(1)
-    # Of the 720 walks, at most 60 are in different states; a third of the candidates are kept.
-    torch.testing.assert_close(decode(policy, batch, "beam", beam_width=60)[1], optima)
+    # Of the 720 walks from each start, at most 60 are in different states at a time.
+    torch.testing.assert_close(decode(policy, batch, "beam", beam_width=7 * 60)[1], optima)
+
+
+@pytest.mark.parametrize("strategy", ["beam", "sampling"])
+def test_several_starts_give_whole_tours_where_all_points_coincide(strategy):
+    policy, batch = policy_and_batch("tsp", "default", size=6)
+    walks, _ = decode(policy, batch.replace(coords=0 * batch.coords), strategy, samples=8)
+    assert torch.equal(walks.sort().values, torch.arange(6).expand(3, -1))

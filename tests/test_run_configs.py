@@ -41,6 +41,7 @@ def test_a_checkpoint_of_format_1_is_tested_resumed_and_started_from():
     # The twin Q is fitted afresh, so the run no longer follows the release's to the digit.
     assert validation["val_length"] == pytest.approx(8.53387, rel=0.02)
     resumed = torch.load(LAST)
+    assert resumed["config"]["model"]["rate_steps"] is None
     assert resumed["state_dict"]["q.weights"].any()
     assert resumed["optimizer_states"][0]["state"][0]["step"] == 5 * 3
 

@@ -11,14 +11,14 @@ max_grad_norm: 1.0
 
 fresh_updates: 4         # each batch is cut into this many updates
 replay_updates: 12       # further updates per batch, each on a stored part
-replay_capacity: 100000  # transitions
+replay_capacity: 100000  # transitions; fewer are kept where their states would pass 2 GB
 replay_symmetries: true  # replay each instance under a random symmetry of the square
 max_ratio: 4.0           # importance ratios are kept between this and its inverse
 leash: 0.3               # the price of leaving the policy that acted, in typical advantages
 transition_share: 0.2    # of the transitions, drawn for the gradient; also scales searched walks
 searched_share: 0.0      # of the budget, at its start, spent on tours from the search engine
 
-baseline: shared         # shared (the mean of an instance's rollouts) or critic
+baseline: shared         # of the tour, if q_weight < 1: shared (its rollouts' mean) or critic
 q_weight: 1.0            # share of the advantage that comes from the twin Q, and not from the tour
 q_rollouts: null         # walks per instance to which Q is fitted; null is all
 q_trace: 1.0             # Q's targets: 0 looks one step ahead, and 1 to the end of the walk

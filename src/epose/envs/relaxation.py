@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from epose.envs.spanning_trees import spanning_trees
+from epose.envs.spanning_trees import spanning_trees, suits_host
 
 _FIRST_STEP, _LAST_STEP = 0.5, 0.04  # by which a toll moves, in node spacings
 _MOMENTUM = 0.3
@@ -32,6 +32,9 @@ def relax(lengths: Tensor, spacing: Tensor, rounds: int) -> Relaxation:
 
     Tolls then rise where more than two edges meet, and fall at dead ends. (B, N, N), (B, 1)
     """
+    if not lengths.is_cpu and suits_host(lengths[:, 0]):  # one copy serves all the rounds
+        found = relax(lengths.cpu(), spacing.cpu(), rounds)
+        return Relaxation(*(part.to(lengths.device) for part in found))
     count, nodes, _ = lengths.shape
     everyone = torch.arange(nodes, device=lengths.device).expand(count, -1)
     others, ones = (everyone[:, None] > 0).float(), lengths.new_ones(count, 2 * nodes)

@@ -9,8 +9,8 @@ from torch import Tensor
 from epose.envs.tensors import take_rows
 from epose.jit import kernel
 
-# Trees times nodes. With fewer, the host is done before a GPU has launched its steps.
-_DEVICE_FROM_CELLS = 80_000
+# Trees times nodes. With fewer, the host should be done before a GPU has launched its steps.
+_DEVICE_FROM_CELLS = 300_000
 _NO_LINK = np.int32(2**31 - 1)
 
 
@@ -19,9 +19,13 @@ class Trees(NamedTuple):
     costs: Tensor  # (B, S)
 
 
+def suits_host(members: Tensor) -> bool:
+    return members.is_cpu or members.numel() < _DEVICE_FROM_CELLS
+
+
 def spanning_trees(lengths: Tensor, tolls: Tensor, members: Tensor) -> Trees:
     """Of `members` (B, S, N). An edge costs its length (B, N, N) and both ends' tolls (B, N)."""
-    if not members.is_cpu and members.numel() >= _DEVICE_FROM_CELLS:
+    if not suits_host(members):
         return _side_by_side(lengths, tolls, members)
     arrays = (part.float().contiguous().cpu().numpy() for part in (lengths, tolls, members))
     return Trees(*(torch.from_numpy(part).to(members.device) for part in _one_by_one(*arrays)))

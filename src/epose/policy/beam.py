@@ -10,9 +10,10 @@ from epose.envs.tensors import take_rows
 from epose.policy.cost_to_go import remaining_figures
 from epose.policy.merging import state_keys
 from epose.policy.network import Policy
-from epose.policy.rollout import require_ending
+from epose.policy.rollout import require_ending, spread_starts
 
 _CANDIDATES_PER_WALK = 3  # merging and the critic thin them out before the beam is filled
+_CRITIC_UP_TO = 1001  # nodes; the time for its trees grows with their cube
 
 
 @torch.inference_mode()
@@ -26,13 +27,16 @@ def beam_walks(
     """The last beam of each instance. (B, W, T + 1)
 
     Walks are ranked by their log-probability less `critic_weight` times their expected cost, which
-    is measured in the critic's own typical error. Once `is_late`, only the best one goes on.
+    is measured in the critic's own typical error. Once `is_late`, only each start's best goes on.
     """
     env, encoding = policy.env, policy.encode(batch)
     geometry, critic = encoding.geometry, policy.cost_to_go
-    price = critic_weight * float(critic.precision)
-    first = env.default_first(batch)[:, None]
-    state, scores = env.reset(batch, first), batch.coords.new_zeros(batch.size, 1)
+    price = critic_weight * float(critic.precision) if batch.nodes <= _CRITIC_UP_TO else 0
+    # Tours that begin alike tend to strand the same nodes, so several starts share the width.
+    first = spread_starts(env, batch, round(width**0.5 / 2))
+    starts = first.shape[1]
+    width //= starts
+    state, scores = env.reset(batch, first), batch.coords.new_zeros(first.shape)
     tours = torch.stack([state.anchor, first], dim=-1)
     while count := env.fewest_steps_left(batch, state):
         require_ending(env, batch, tours.shape[-1] - 1)
@@ -41,7 +45,7 @@ def beam_walks(
             mask = env.mask(batch, state)
             log_probs = policy.logits(encoding, state, mask).log_softmax(-1)
             successors = (scores[..., None] + log_probs).masked_fill_(mask == 0, -torch.inf)
-            scores, chosen = _best(successors.flatten(1), _CANDIDATES_PER_WALK * width)
+            scores, chosen = _best(successors.flatten(1), starts, _CANDIDATES_PER_WALK * width)
             parents, actions = chosen // batch.nodes, chosen % batch.nodes
             state = env.step(batch, state.select(parents), actions)
             tours = torch.cat([take_rows(tours, parents), actions[..., None]], dim=-1)
@@ -51,16 +55,22 @@ def beam_walks(
             if price and width > 1:
                 expected = costs + critic(remaining_figures(geometry, state))
                 ranks = scores - price * expected / geometry.survey.spacing
-            ranks, kept = _best(ranks, width)
+            ranks, kept = _best(ranks, starts, width)
             scores = scores.gather(1, kept).masked_fill_(ranks.isinf(), -torch.inf)
             state, tours = state.select(kept), take_rows(tours, kept)
     return tours[..., 1:]
 
 
-def _best(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The highest scores and their positions. An empty place repeats the first."""
-    best, positions = scores.topk(min(count, scores.shape[1]))
-    return best, torch.where(best.isinf(), positions[:, :1], positions)
+def _best(scores: Tensor, groups: int, count: int) -> tuple[Tensor, Tensor]:
+    """The highest scores (B, S) of each of some equal groups, and their positions along S.
+
+    An empty place repeats its group's first.
+    """
+    size = scores.shape[1] // groups
+    best, positions = scores.unflatten(1, (groups, size)).topk(min(count, size))
+    positions = torch.where(best.isinf(), positions[..., :1], positions)
+    positions += size * torch.arange(groups, device=scores.device)[:, None]
+    return best.flatten(1), positions.flatten(1)
 
 
 def _merged(keys: Tensor, costs: Tensor, scores: Tensor) -> Tensor:

@@ -81,9 +81,9 @@ def load_policy(
 
 
 def export_policy(checkpoint: dict[str, Any], path: Path, provenance: dict[str, Any]) -> None:
-    """Save the policy alone, in half precision."""
+    """Save the policy alone, with its network in half precision."""
     weights = {
-        name: weight.half() if weight.is_floating_point() else weight
+        name: weight.half() if weight.is_floating_point() and "cost_to_go" not in name else weight
         for name, weight in _policy_weights(checkpoint).items()
     }
     config = checkpoint["config"] | {"out_dir": None, "ckpt": None}

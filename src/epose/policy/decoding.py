@@ -12,7 +12,7 @@ from epose.envs import Batch, Env
 from epose.errors import require, require_ranges
 from epose.policy.beam import beam_walks
 from epose.policy.network import Policy
-from epose.policy.rollout import roll_out
+from epose.policy.rollout import roll_out, spread_starts
 from epose.system.plugins import find
 
 
@@ -22,7 +22,7 @@ class DecodeSettings:
     samples: int = 1280
     max_starts: int | None = None
     beam_width: int = 32
-    critic_weight: float = 4.0
+    critic_weight: float = 8.0
 
     def __post_init__(self) -> None:
         require_ranges(self, "", samples=(1, 100_000), seed=(0, 1e18), max_starts=(1, None))
@@ -42,7 +42,7 @@ class _Chunk(NamedTuple):
     node_pairs: int
 
 
-_SAMPLING_STARTS = 8  # samples from one start often meet, and are then scored once
+_SAMPLING_STARTS = 4  # of a tour; samples from one start often meet, and are then scored once
 _CPU_CHUNK = _Chunk(2500, 260_000, 12_800, 4_000_000)
 _GPU_CHUNK = _Chunk(200_000, 20_000_000, 400_000, 40_000_000)
 
@@ -73,22 +73,17 @@ def greedy(policy: Policy, batch: Batch, settings: DecodeSettings) -> Tensor:
 
 
 def sampling(policy: Policy, batch: Batch, settings: DecodeSettings) -> Tensor:
-    env, device = policy.env, batch.coords.device
-    starts = env.default_first(batch)[:, None] if env.has_depot else env.start_nodes(batch)
-    starts = _thinned(starts, settings.max_starts or _SAMPLING_STARTS)
+    device = batch.coords.device
+    starts = spread_starts(policy.env, batch, settings.max_starts or _SAMPLING_STARTS)
     first = starts[:, torch.arange(settings.samples, device=device) % starts.shape[1]]
     return best_rollouts(policy, batch, first, Generator(device).manual_seed(settings.seed))
 
 
 def multistart(policy: Policy, batch: Batch, settings: DecodeSettings) -> Tensor:
     starts = policy.env.start_nodes(batch)
-    if not starts.shape[1]:  # a depot alone
+    if not (count := starts.shape[1]):  # a depot alone
         return greedy(policy, batch, settings)
-    return best_rollouts(policy, batch, _thinned(starts, settings.max_starts or starts.shape[1]))
-
-
-def _thinned(starts: Tensor, most: int) -> Tensor:
-    return starts[:, :: -(-starts.shape[1] // most)]
+    return best_rollouts(policy, batch, starts[:, :: -(-count // (settings.max_starts or count))])
 
 
 def beam(policy: Policy, batch: Batch, settings: DecodeSettings) -> Tensor:

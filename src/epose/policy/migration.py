@@ -51,6 +51,7 @@ def _replace_twin_q(checkpoint: dict[str, Any]) -> None:
 
 def _upgrade_training_state(checkpoint: dict[str, Any]) -> None:
     config = checkpoint["config"]
+    config["model"]["rate_steps"] = None  # its rate followed the budget alone
     names = ["coords"] if config["problem"] == "tsp" else ["coords", "demand", "capacity"]
     for entry in (entry for of_rank in checkpoint.get("replay", ()) for entry in of_rank):
         *fields, entry["walks"], entry["log_probs"] = entry.pop("tensors")

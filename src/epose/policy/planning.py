@@ -22,8 +22,7 @@ from epose.tasks.definition import Plan, task_sources
 
 _FIRST_WIDTH, _WIDENING = 8, 4
 _WIDEST, _MOST_STATES_BY_NODES = 512, 200_000
-_CRITIC_UP_TO = 1000  # nodes; its trees take time that grows with their cube
-_ROUNDS = 8
+_ROUNDS, _ROUNDS_WITHOUT_TIME_LIMIT = 8, 3
 
 
 def policy_for(instance: Instance, ckpt: str | Path | None) -> Policy:
@@ -60,20 +59,19 @@ def _rounds(policy: Policy, instance: NodeInstance, budget: Budget) -> Iterator[
 
     began = budget.elapsed
     yield plan(decode(policy, batch, "greedy")[0])
-    # A late beam ends as one walk, but without the shortcuts of greedy decoding.
-    reserve = 3 * (budget.elapsed - began)
+    # A late beam ends as one walk, but without greedy decoding's lookahead or CUDA graph.
+    reserve = (3 if batch.coords.is_cpu else 10) * (budget.elapsed - began)
 
     def is_late() -> bool:
         return budget.interrupted or budget.remaining < reserve
 
-    critic_weight = DecodeSettings.critic_weight * (batch.nodes <= _CRITIC_UP_TO)
     width, widest = _FIRST_WIDTH, min(_WIDEST, _MOST_STATES_BY_NODES // batch.nodes)
-    for number in range(_ROUNDS):
+    for number in range(_ROUNDS if budget.seconds else _ROUNDS_WITHOUT_TIME_LIMIT):
         if budget.exhausted(number + 1) or is_late() or width < 2:
             return
         began = budget.elapsed
         image = batch.mirrored(batch.capacity.new_tensor([number % policy.env.symmetries]))
-        walks = beam_walks(policy, image, width, critic_weight, is_late)
+        walks = beam_walks(policy, image, width, DecodeSettings.critic_weight, is_late)
         yield plan(cheapest(policy.env, image, walks)[0])
         affordable = (budget.remaining - reserve) / (budget.elapsed - began)
         width = min(widest, int(width * min(_WIDENING, affordable)))

@@ -50,6 +50,18 @@ def roll_out(
     return Rollouts(torch.stack(nodes, dim=-1), torch.stack(probs, dim=-1)[..., 1:].log())
 
 
+def spread_starts(env: Env, batch: Batch, count: int) -> Tensor:
+    """The usual first node, and for a tour up to `count` - 1 others that lie far apart. (B, R)"""
+    first = env.default_first(batch)[:, None]
+    if env.has_depot:
+        return first
+    allowed = env.start_nodes(batch)
+    for _ in range(min(count, allowed.shape[1]) - 1):
+        apart = batch.lengths_from(first).amin(1).scatter_(1, first, -1).gather(1, allowed)
+        first = torch.cat([first, allowed.gather(1, apart.argmax(1, keepdim=True))], dim=1)
+    return first
+
+
 def require_ending(env: Env, batch: Batch, steps: int) -> None:
     # Asking for the limit makes a GPU wait, and no limit is below twice the nodes.
     if steps > 2 * batch.nodes and steps > env.most_steps(batch):
