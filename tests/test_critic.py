@@ -11,11 +11,13 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from support import needs_gpu, seeds
 
 import epose
+from epose.datamodules.standard import standard_set
 from epose.envs import ENVS, Batch, spanning_trees
 from epose.envs.relaxation import relax
 from epose.lit_models.epose import Epose
 from epose.policy.beam import beam_walks
 from epose.policy.cost_to_go import remaining_figures
+from epose.policy.decoding import decode
 from epose.policy.geometry import Geometry
 
 
