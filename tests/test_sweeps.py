@@ -50,8 +50,8 @@ def test_multirun_splits_values_as_hydra_does():
 
 def test_multirun_tests_each_value_and_pairs_them(cli):
     words = ["ckpt=pretrained/tsp", "data.size=20", "data.count=2", "decode=greedy,multistart"]
-    status, output, _ = cli("test", "-m", *words, "out_dir=out")
-    assert (status, len(list(Path("out").glob("*/results.json")))) == (0, 2)
+    status, output, errors = cli("test", "-m", *words, "out_dir=out")
+    assert (status, len(list(Path("out").glob("*/results.json")))) == (0, 2), errors
     assert "Wilcoxon" in output
 
 

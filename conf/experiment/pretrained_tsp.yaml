@@ -11,7 +11,7 @@ policy:
   local_width: 64
   local_layers: 3
   local_heads: 6
-  relaxation_rounds: 128
+  relaxation_rounds: 64
 model:
   learning_rate: 1e-3
   local_rate_factor: 7

@@ -16,8 +16,8 @@ parameters:
   experiment:
     values: [epose, no_replay, no_q, paper_entropy, no_distance_bias, no_local, searched, relaxation]
   seed:
-    values: [0, 1, 2, 3, 4]
-  trainer.max_steps:
-    value: 50
+    values: [0, 1, 2]
+  trainer.max_time:
+    value: "00:00:02:00"
   trainer.val_check_interval:
-    value: 5
+    value: 10

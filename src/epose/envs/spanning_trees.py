@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from epose.envs.tensors import take_rows
-from epose.jit import kernel
+from epose.jit import kernel, signed
 
 # Trees times nodes. With fewer, the host should be done before a GPU has launched its steps.
 _DEVICE_FROM_CELLS = 300_000
@@ -81,7 +81,7 @@ def _one_by_one(
                     offer = np.int32(cost & high_bits | own_number)
                     links[node] = link = np.int32(min(links[node], offer) | barred[node])
                     least = min(least, np.int32(link & high_bits | numbers[node]))
-                latest = least & low_bits
+                latest = signed(least & low_bits)
                 parent = min(links[latest] & low_bits, nodes - 1)  # in range even with NaN lengths
                 parents[instance, state, latest] = parent
                 both_tolls = tolls[instance, parent] + tolls[instance, latest]
