@@ -72,6 +72,8 @@ def test_a_signal_keeps_the_best_so_far(number, cli, monkeypatch):
             os.kill(os.getpid(), number)
 
     monkeypatch.setattr("epose.tracking.ProgressBar", Stopper)
+    # This process lives on, and later tests need the server from which a sweep forks its jobs.
+    monkeypatch.setattr("epose.system.signals._ask_children_to_end", list)
     status, summary, _ = cli("solve", SHOPS, "--time-limit", 20, "--out", "x.json")
     assert (status, "stopped early" in summary, Path("x.json").exists()) == (0, True, True)
     assert signal.getsignal(number) == signal.SIG_DFL
