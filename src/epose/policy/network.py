@@ -17,6 +17,10 @@ from epose.system.plugins import find
 if TYPE_CHECKING:
     from epose.policy.array_solving import Found
 
+# glibc hands large blocks back to the system until it has seen one this large freed. Without the
+# page faults that follow, a beam with the shipped weights is 1.3 times as fast.
+torch.empty(31 * 2**20, dtype=torch.uint8)
+
 
 class Policy(nn.Module):
     def __init__(self, env: Env, settings: PolicySettings | None = None) -> None:
